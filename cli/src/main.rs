@@ -1,0 +1,3 @@
+//! The `segjit` command.
+
+fn main() {}

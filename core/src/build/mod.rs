@@ -1,0 +1,1 @@
+//! The builder that hosts use: typed values, variables, blocks and inlined calls.

@@ -1,0 +1,1 @@
+//! Instruction selection, register allocation, frames and block layout.

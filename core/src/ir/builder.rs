@@ -1,0 +1,380 @@
+//! The builder that every pass writes through. It folds, numbers and hoists values as they are made.
+//!
+//! Blocks are filled one at a time, each after all its forward predecessors, so dominators are known as it goes.
+
+use core::ops::Deref;
+
+use super::{Address, Block, Effect, Function, Lane, Op, Shape, Type, Value};
+use crate::arena::{Arena, HashTable, Vec};
+use crate::error::Result;
+use crate::opt::fold::fold;
+
+#[derive(Clone, Copy)]
+struct Node {
+    /// Its immediate dominator, judging by the edges seen so far.
+    idom: Block,
+    /// A higher dominator, chosen so that any can be found in logarithmic time (Myers' skew-binary lists).
+    skip: Block,
+    depth: u32,
+    /// The innermost loop that it is said to be in. This only steers hoisting, so it need not be exact.
+    header: Block,
+    /// For a header, the loop around its own.
+    outer: Block,
+    /// Loads with lower numbers may have been overwritten on the way here.
+    last_write: u32,
+    /// Where its parameters start in `Builder::params`, and how many there are.
+    params: (u32, u32),
+    first_param: Value,
+    started: bool,
+}
+
+pub struct Builder<'a> {
+    function: Function<'a>,
+    nodes: Vec<'a, Node>,
+    /// What each parameter stands for: itself, or the one value that all edges pass.
+    params: Vec<'a, Value>,
+    numbered: HashTable<'a, Value>,
+    current: Block,
+}
+
+impl<'a> Deref for Builder<'a> {
+    type Target = Function<'a>;
+
+    fn deref(&self) -> &Function<'a> {
+        &self.function
+    }
+}
+
+impl<'a> Builder<'a> {
+    /// Starts in the entry block of `function`, which is cleared. Its own tables grow in `arena`.
+    pub fn new(mut function: Function<'a>, arena: Arena<'a>) -> Result<Self> {
+        function.clear()?;
+        let mut b = Builder {
+            nodes: arena.with_capacity(function.blocks.capacity())?,
+            params: arena.vec(),
+            numbered: arena.hash_table(),
+            current: Block::ENTRY,
+            function,
+        };
+        b.numbered.try_reserve(b.function.insts.capacity() / 2, |_| 0)?;
+        b.begin()?;
+        Ok(b)
+    }
+
+    fn begin(&mut self) -> Result {
+        self.current = Block::ENTRY;
+        self.push_node(Block::NONE, Block::NONE, (0, 0), Value::NONE)?;
+        self.nodes[0].started = true;
+        Ok(())
+    }
+
+    fn push_node(&mut self, header: Block, outer: Block, params: (u32, u32), first_param: Value) -> Result {
+        let (idom, skip) = (Block::NONE, Block::ENTRY);
+        let node = Node { idom, skip, depth: 0, header, outer, last_write: 0, params, first_param, started: false };
+        Ok(self.nodes.try_push(node)?)
+    }
+
+    /// Finishes the function and puts it in `slot`. What was there gives its memory to the next function.
+    pub fn finish_into(&mut self, slot: &mut Function<'a>, scratch: Arena) -> Result {
+        self.function.finish(scratch)?;
+        self.function.reassoc = slot.reassoc;
+        core::mem::swap(&mut self.function, slot);
+        self.function.clear()?;
+        self.nodes.clear();
+        self.params.clear();
+        self.numbered.clear();
+        self.begin()
+    }
+
+    pub fn current(&self) -> Block {
+        self.current
+    }
+
+    /// The header of the loop that the current block is in, or `Block::NONE`.
+    pub fn current_loop(&self) -> Block {
+        self.nodes[self.current.index()].header
+    }
+
+    pub fn block_mut(&mut self, block: Block) -> &mut super::BlockData {
+        self.function.block_mut(block)
+    }
+
+    /// A block in the same loop as the current one, and as cold.
+    pub fn new_block(&mut self, params: &[Type]) -> Result<Block> {
+        self.new_block_in(self.current_loop(), params.iter().copied())
+    }
+
+    pub fn new_cold_block(&mut self, params: &[Type]) -> Result<Block> {
+        let block = self.new_block(params)?;
+        self.block_mut(block).cold = true;
+        Ok(block)
+    }
+
+    pub fn new_block_in(&mut self, header: Block, params: impl IntoIterator<Item = Type>) -> Result<Block> {
+        let block = self.function.new_block()?;
+        self.function.blocks[block.index()].cold = self.function[self.current].cold;
+        let (start, first_param) = (self.params.len() as u32, Value(self.value_count() as u32));
+        for (position, ty) in params.into_iter().enumerate() {
+            let param = self.function.append(block, Op::Param, ty, &[], position as i64)?;
+            self.params.try_push(param)?;
+        }
+        self.push_node(header, Block::NONE, (start, self.params.len() as u32 - start), first_param)?;
+        Ok(block)
+    }
+
+    /// The header of a loop inside `outer`. Invariant values are hoisted to its immediate dominator.
+    pub fn new_header_in(&mut self, outer: Block, params: impl IntoIterator<Item = Type>) -> Result<Block> {
+        let header = self.new_block_in(outer, params)?;
+        let node = &mut self.nodes[header.index()];
+        (node.header, node.outer) = (header, outer);
+        Ok(header)
+    }
+
+    /// Goes on in `block`, or returns false if no edge leads to it.
+    pub fn start(&mut self, block: Block) -> bool {
+        let Node { idom, header, .. } = self.nodes[block.index()];
+        let Some(&parent) = self.nodes.get(idom.index()) else { return false };
+        let above = self.nodes[parent.skip.index()];
+        let is_even = parent.depth - above.depth == above.depth - self.nodes[above.skip.index()].depth;
+        let now = self.value_count() as u32;
+        let node = &mut self.nodes[block.index()];
+        (node.skip, node.depth, node.started) = (if is_even { above.skip } else { idom }, parent.depth + 1, true);
+        if header == block {
+            node.last_write = now;
+        }
+        self.current = block;
+        true
+    }
+
+    /// What the parameters of a started block stand for.
+    pub fn params(&self, block: Block) -> &[Value] {
+        let (start, count) = self.nodes[block.index()].params;
+        &self.params[start as usize..][..count as usize]
+    }
+
+    pub fn dominates_current(&self, block: Block) -> bool {
+        block == self.current || self.dominator_at(self.current, self.nodes[block.index()].depth) == block
+    }
+
+    fn dominator_at(&self, mut block: Block, depth: u32) -> Block {
+        while self.nodes[block.index()].depth > depth {
+            let node = &self.nodes[block.index()];
+            block = if self.nodes[node.skip.index()].depth >= depth { node.skip } else { node.idom };
+        }
+        block
+    }
+
+    fn common_dominator(&self, a: Block, b: Block) -> Block {
+        let depth = self.nodes[a.index()].depth.min(self.nodes[b.index()].depth);
+        let (mut a, mut b) = (self.dominator_at(a, depth), self.dominator_at(b, depth));
+        while a != b {
+            let (left, right) = (&self.nodes[a.index()], &self.nodes[b.index()]);
+            (a, b) = if left.skip != right.skip { (left.skip, right.skip) } else { (left.idom, right.idom) };
+        }
+        a
+    }
+
+    fn add_edge(&mut self, to: Block, args: &[Value]) {
+        let Node { idom, started, header, params: (start, _), first_param, .. } = self.nodes[to.index()];
+        if started {
+            return;
+        }
+        let is_first = idom == Block::NONE;
+        let idom = if is_first { self.current } else { self.common_dominator(idom, self.current) };
+        let last_write = self.nodes[self.current.index()].last_write;
+        let node = &mut self.nodes[to.index()];
+        (node.idom, node.last_write) = (idom, node.last_write.max(last_write));
+        if header != to {
+            for (position, (known, &arg)) in self.params[start as usize..].iter_mut().zip(args).enumerate() {
+                *known = if is_first || *known == arg { arg } else { Value(first_param.0 + position as u32) };
+            }
+        }
+    }
+
+    pub fn jump(&mut self, to: Block, args: &[Value]) -> Result {
+        self.add_edge(to, args);
+        self.function.append(self.current, Op::Jump, Type::VOID, args, i64::from(to.0)).map(drop)
+    }
+
+    /// Both blocks must be new and have no parameters. If the condition is constant, one stays unreachable.
+    pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Result {
+        if let Some(known) = self.constant(condition) {
+            return self.jump(if known != 0 { then } else { otherwise }, &[]);
+        }
+        if let Some([opposite]) = self.matches(condition, Op::Not) {
+            return self.branch(opposite, otherwise, then);
+        }
+        self.add_edge(then, &[]);
+        self.add_edge(otherwise, &[]);
+        let targets = Function::branch_imm(then, otherwise);
+        self.function.append(self.current, Op::Branch, Type::VOID, &[condition], targets).map(drop)
+    }
+
+    /// Goes on in a new block if `condition` holds, and jumps to `otherwise` if not. Both edges stay reachable,
+    /// even if the condition is a constant false, so the caller need not ask.
+    pub fn require(&mut self, condition: Value, otherwise: Block, args: &[Value]) -> Result {
+        if self.constant(condition) == Some(1) {
+            return Ok(());
+        }
+        let pass = self.new_block(&[])?;
+        let Node { header, outer, .. } = self.nodes[otherwise.index()];
+        let fail = self.new_block_in(if header == otherwise { outer } else { header }, [])?;
+        self.block_mut(fail).cold |= self[otherwise].cold;
+        let (condition, then, other) = match self.matches(condition, Op::Not) {
+            Some([opposite]) => (opposite, fail, pass),
+            None => (condition, pass, fail),
+        };
+        self.add_edge(pass, &[]);
+        self.add_edge(fail, &[]);
+        self.function.append(self.current, Op::Branch, Type::VOID, &[condition], Function::branch_imm(then, other))?;
+        self.start(fail);
+        self.jump(otherwise, args)?;
+        self.start(pass);
+        Ok(())
+    }
+
+    /// Makes any instruction but a `Jump` or a `Branch`, or finds a value that equals it.
+    /// A `Check` that cannot fail gives `Value::NONE`.
+    pub fn emit(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
+        if op.effect() <= Effect::Reads {
+            return match fold(self, op, ty, args, imm)? {
+                Some(simpler) => Ok(simpler),
+                None => self.number(op, ty, args, imm),
+            };
+        }
+        if op == Op::Check && self.constant(args[0]) == Some(1) {
+            return Ok(Value::NONE);
+        }
+        self.append(op, ty, args, imm)
+    }
+
+    /// Appends an instruction to the current block without folding, numbering or hoisting it.
+    pub fn append(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
+        let value = self.function.append(self.current, op, ty, args, imm)?;
+        if op.effect() == Effect::Writes {
+            self.nodes[self.current.index()].last_write = value.0;
+        }
+        Ok(value)
+    }
+
+    /// Like `emit` for an instruction without effects, but it does not fold.
+    pub fn number(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
+        let hash = hash(op, ty, args, imm);
+        let f = &self.function;
+        let is_same = |&old: &Value| f[old].op == op && f[old].ty == ty && f[old].imm == imm && f.args(old) == args;
+        let found = self.numbered.find(hash, is_same).copied();
+        let last_write = if op.effect() == Effect::Reads { self.nodes[self.current.index()].last_write } else { 0 };
+        if let Some(old) = found.filter(|&old| old.0 >= last_write && self.dominates_current(f[old].block)) {
+            return Ok(old);
+        }
+        let value = self.function.append(self.place(op, ty, args), op, ty, args, imm)?;
+        let f = &self.function;
+        let rehash = |&old: &Value| self::hash(f[old].op, f[old].ty, f.args(old), f[old].imm);
+        match found.and_then(|stale| self.numbered.find_mut(hash, |&old| old == stale)) {
+            Some(entry) => *entry = value,
+            None => {
+                self.numbered.try_reserve(1, rehash)?;
+                self.numbered.insert_unique(hash, value, rehash);
+            }
+        }
+        Ok(value)
+    }
+
+    /// Operands dominate the current block, so one is made outside a loop exactly when it is above the header.
+    /// Nothing leaves cold code, as warm code would pay for it.
+    fn place(&self, op: Op, ty: Type, args: &[Value]) -> Block {
+        if op == Op::Const && !ty.is_vector() && !ty.is_float() {
+            return Block::ENTRY;
+        }
+        let (mut block, mut header) = (self.current, self.current_loop());
+        if op.effect() != Effect::Pure || header == Block::NONE || op == Op::LazyBox {
+            return block;
+        }
+        let deepest = args.iter().map(|&arg| self.nodes[self[arg].block.index()].depth).max().unwrap_or(0);
+        while let Some(node) = self.nodes.get(header.index()).filter(|node| node.started && deepest < node.depth) {
+            if self[block].cold && !self[node.idom].cold || !self.dominates_current(header) {
+                break;
+            }
+            (block, header) = (node.idom, node.outer);
+        }
+        block
+    }
+
+    pub fn intern(&mut self, bytes: &[u8]) -> Result<i64> {
+        self.function.intern(bytes)
+    }
+
+    /// `bits` in every lane of `ty`.
+    pub fn make_const(&mut self, ty: Type, bits: i64) -> Result<Value> {
+        self.number(Op::Const, ty, &[], ty.lane().normalize(bits))
+    }
+
+    pub fn i64(&mut self, value: i64) -> Result<Value> {
+        self.make_const(Type::I64, value)
+    }
+
+    pub fn float(&mut self, ty: Type, value: f64) -> Result<Value> {
+        let bits = if ty.lane() == Lane::F32 { i64::from((value as f32).to_bits()) } else { value.to_bits() as i64 };
+        self.make_const(ty, bits)
+    }
+
+    /// The vector of numbers whose lane `k` has the bits `lane(k)`.
+    pub fn lanes(&mut self, ty: Type, lane: impl Fn(u32) -> i64) -> Result<Value> {
+        let table = self.function.intern_lanes(ty.lanes(), ty.lane().bytes(), lane)?;
+        self.emit(Op::Lanes, ty, &[], table)
+    }
+
+    /// `lanes` lanes, of which number `k` is lane `source(k)` of `a` followed by `b`.
+    pub fn shuffle(&mut self, a: Value, b: Value, lanes: u32, source: impl Fn(u32) -> u32) -> Result<Value> {
+        let table = self.function.intern_lanes(lanes, 2, |lane| i64::from(source(lane)))?;
+        self.emit(Op::Shuffle, self.ty(a).with_lanes(lanes), &[a, b], table)
+    }
+
+    pub fn unary(&mut self, op: Op, a: Value) -> Result<Value> {
+        self.emit(op, self.ty(a), &[a], 0)
+    }
+
+    /// An arithmetic operation or a comparison.
+    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Result<Value> {
+        let is_test = matches!(op.shape(), Shape::IntTest | Shape::FloatTest);
+        self.emit(op, if is_test { self.ty(a).condition() } else { self.ty(a) }, &[a, b], 0)
+    }
+
+    pub fn binary_const(&mut self, op: Op, a: Value, bits: i64) -> Result<Value> {
+        let constant = self.make_const(self.ty(a), bits)?;
+        self.binary(op, a, constant)
+    }
+
+    pub fn select(&mut self, condition: Value, then: Value, otherwise: Value) -> Result<Value> {
+        self.emit(Op::Select, self.ty(then), &[condition, then, otherwise], 0)
+    }
+
+    /// Converts each lane to `lane` by `op`, unless it has that type already.
+    pub fn convert(&mut self, op: Op, value: Value, lane: Lane) -> Result<Value> {
+        let from = self.ty(value);
+        if from.lane() == lane { Ok(value) } else { self.emit(op, from.with_lane(lane), &[value], 0) }
+    }
+
+    /// Extends or narrows integers.
+    pub fn resize(&mut self, value: Value, lane: Lane, signed: bool) -> Result<Value> {
+        let extend = if signed { Op::ExtendS } else { Op::ExtendU };
+        self.convert(if lane.bits() < self.ty(value).lane_bits() { Op::Narrow } else { extend }, value, lane)
+    }
+
+    pub fn load(&mut self, ty: Type, base: Value, offset: i32) -> Result<Value> {
+        let no_index = self.i64(0)?;
+        self.emit(Op::Load, ty, &[base, no_index], Address::at(offset).pack())
+    }
+
+    pub fn store(&mut self, base: Value, offset: i32, value: Value) -> Result {
+        let no_index = self.i64(0)?;
+        self.emit(Op::Store, Type::VOID, &[base, no_index, value], Address::at(offset).pack()).map(drop)
+    }
+}
+
+fn hash(op: Op, ty: Type, args: &[Value], imm: i64) -> u64 {
+    let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let head = op as u64 | (ty.lane() as u64) << 8 | u64::from(ty.lanes()) << 16;
+    let hash = args.iter().fold(mix(head << 8, imm as u64), |hash, arg| mix(hash, u64::from(arg.0)));
+    hash ^ hash >> 32
+}

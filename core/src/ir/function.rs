@@ -1,0 +1,245 @@
+//! A function's flat arrays.
+
+use core::ops::Index;
+
+use arrayvec::ArrayVec;
+
+use super::{Op, Type};
+use crate::arena::{Arena, Vec};
+use crate::error;
+use crate::error::{Result, Site};
+
+/// An instruction, and the value that it gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub u32);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Block(pub u32);
+
+impl Value {
+    /// Fills tables where there is no value yet.
+    pub const NONE: Value = Value(u32::MAX);
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Block {
+    pub const ENTRY: Block = Block(0);
+    pub const NONE: Block = Block(u32::MAX);
+
+    pub const fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub block: Block,
+    pub imm: i64,
+    pub(super) first_arg: u32,
+    pub(super) arg_count: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct BlockData {
+    /// For a loop's header, where the loop is in the source.
+    pub site: Site,
+    /// It seldom runs: lay it out of the way, and let it pay for spills.
+    pub cold: bool,
+    pub terminator: Value,
+    /// Its parameters are `order[start..body]`, and its other instructions `order[body..end]`.
+    pub(super) start: u32,
+    pub(super) body: u32,
+    pub(super) end: u32,
+}
+
+/// Instructions are only ever appended. Within a block they run in the order of their numbers, the terminator last.
+pub struct Function<'a> {
+    /// Float reductions may be reordered, and a multiplication fused with an addition.
+    pub reassoc: bool,
+    pub(super) arena: Arena<'a>,
+    pub(super) insts: Vec<'a, Inst>,
+    pub(super) args: Vec<'a, Value>,
+    pub(super) blocks: Vec<'a, BlockData>,
+    data: Vec<'a, &'a [u8]>,
+    pub(super) order: Vec<'a, Value>,
+    pub(super) uses: Vec<'a, u8>,
+}
+
+impl<'a> Function<'a> {
+    pub const MAX_INSTRUCTIONS: usize = 1 << 22;
+
+    /// A function that has only its entry block, with room for `capacity` instructions.
+    pub fn new(arena: Arena<'a>, capacity: usize) -> Result<Self> {
+        let mut function = Function {
+            reassoc: false,
+            arena,
+            insts: arena.with_capacity(capacity)?,
+            args: arena.with_capacity(2 * capacity)?,
+            blocks: arena.with_capacity(capacity / 6)?,
+            data: arena.vec(),
+            order: arena.vec(),
+            uses: arena.vec(),
+        };
+        function.new_block()?;
+        Ok(function)
+    }
+
+    /// Empties the function, so that a later pass can write into its memory.
+    pub fn clear(&mut self) -> Result {
+        self.insts.clear();
+        self.args.clear();
+        self.blocks.clear();
+        self.data.clear();
+        self.new_block().map(drop)
+    }
+
+    pub fn new_block(&mut self) -> Result<Block> {
+        self.blocks.try_push(BlockData { site: 0, cold: false, terminator: Value::NONE, start: 0, body: 0, end: 0 })?;
+        Ok(Block(self.blocks.len() as u32 - 1))
+    }
+
+    /// Appends an instruction exactly as given. Passes write through a [`Builder`](super::Builder) instead.
+    #[inline]
+    pub fn append(&mut self, block: Block, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
+        if self.insts.len() >= Self::MAX_INSTRUCTIONS || self.args.len() >= 8 * Self::MAX_INSTRUCTIONS {
+            return Err(error!(LimitExceeded, "the function has too many instructions"));
+        }
+        let (value, first_arg) = (Value(self.insts.len() as u32), self.args.len() as u32);
+        for &arg in args {
+            self.args.try_push(arg)?;
+        }
+        self.insts.try_push(Inst { op, ty, block, imm, first_arg, arg_count: args.len() as u32 })?;
+        if op.effect() == super::Effect::Ends {
+            self.blocks[block.index()].terminator = value;
+        }
+        Ok(value)
+    }
+
+    /// The immediate of a `Branch` to these blocks.
+    pub fn branch_imm(then: Block, otherwise: Block) -> i64 {
+        i64::from(otherwise.0) << 32 | i64::from(then.0)
+    }
+
+    /// The immediate that names these bytes. Equal tables that are made close together share one.
+    pub fn intern(&mut self, bytes: &[u8]) -> Result<i64> {
+        let table = self.arena.collect(bytes.iter().copied())?;
+        self.intern_table(table)
+    }
+
+    /// Interns `count` little-endian numbers of `size` bytes.
+    pub fn intern_lanes(&mut self, count: u32, size: u32, lane: impl Fn(u32) -> i64) -> Result<i64> {
+        let mut table = self.arena.with_capacity((count * size) as usize)?;
+        for number in 0..count {
+            for byte in lane(number).to_le_bytes().into_iter().take(size as usize) {
+                table.try_push(byte)?;
+            }
+        }
+        self.intern_table(table)
+    }
+
+    /// A duplicate is the arena's latest allocation, so dropping it gives the memory back.
+    fn intern_table(&mut self, table: Vec<'a, u8>) -> Result<i64> {
+        const WINDOW: usize = 32;
+        if let Some((found, _)) = self.data.iter().enumerate().rev().take(WINDOW).find(|(_, old)| **old == &*table) {
+            return Ok(found as i64);
+        }
+        self.data.try_push(table.into_slice())?;
+        Ok(self.data.len() as i64 - 1)
+    }
+
+    /// The table of a `Lanes` or a `Shuffle`.
+    pub fn data(&self, value: Value) -> &'a [u8] {
+        self.data[self[value].imm as usize]
+    }
+
+    /// The lane numbers of a `Shuffle`.
+    pub fn pattern(&self, shuffle: Value) -> impl ExactSizeIterator<Item = u32> + Clone + use<'a> {
+        self.data(shuffle).as_chunks().0.iter().map(|&pair| u32::from(u16::from_le_bytes(pair)))
+    }
+
+    pub fn value_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub fn block_mut(&mut self, block: Block) -> &mut BlockData {
+        &mut self.blocks[block.index()]
+    }
+
+    #[inline]
+    pub fn args(&self, value: Value) -> &[Value] {
+        let inst = &self[value];
+        &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self[value].ty
+    }
+
+    /// The operands of `value`, if it is an `op` with `N` of them.
+    #[inline]
+    pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        if self[value].op == op { self.args(value).try_into().ok() } else { None }
+    }
+
+    /// The normalized bits of a `Const`.
+    #[inline]
+    pub fn constant(&self, value: Value) -> Option<i64> {
+        (self[value].op == Op::Const).then_some(self[value].imm)
+    }
+
+    /// For a `Branch`, the block for a true condition comes first.
+    pub fn successors(&self, block: Block) -> ArrayVec<Block, 2> {
+        let Some(end) = self.insts.get(self[block].terminator.index()) else { return ArrayVec::new() };
+        let count = match end.op {
+            Op::Jump => 1,
+            Op::Branch => 2,
+            _ => 0,
+        };
+        let mut targets = ArrayVec::from([Block(end.imm as u32), Block((end.imm >> 32) as u32)]);
+        targets.truncate(count);
+        targets
+    }
+
+    /// The live parameters of a block. This and what follows hold once the function is finished.
+    pub fn params(&self, block: Block) -> &[Value] {
+        &self.order[self[block].start as usize..self[block].body as usize]
+    }
+
+    /// The live instructions of a block, without its parameters and its terminator.
+    pub fn body(&self, block: Block) -> &[Value] {
+        &self.order[self[block].body as usize..self[block].end as usize]
+    }
+
+    /// How many operands of live instructions are `value`, up to 255.
+    pub fn use_count(&self, value: Value) -> u8 {
+        self.uses[value.index()]
+    }
+}
+
+impl Index<Value> for Function<'_> {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.insts[value.index()]
+    }
+}
+
+impl Index<Block> for Function<'_> {
+    type Output = BlockData;
+
+    #[inline]
+    fn index(&self, block: Block) -> &BlockData {
+        &self.blocks[block.index()]
+    }
+}

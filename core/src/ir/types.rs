@@ -1,0 +1,186 @@
+//! Types. Integers have no sign; operations do.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Lane {
+    Void,
+    /// A scalar truth value, 0 or 1.
+    Bool,
+    I8,
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    /// A truth value that belongs to a vector lane of 8 bits. Masks are always vectors.
+    M8,
+    M16,
+    M32,
+    M64,
+}
+
+impl Lane {
+    pub const fn bits(self) -> u32 {
+        match self {
+            Lane::Void => 0,
+            Lane::Bool => 1,
+            Lane::I8 | Lane::M8 => 8,
+            Lane::I16 | Lane::M16 => 16,
+            Lane::I32 | Lane::F32 | Lane::M32 => 32,
+            Lane::I64 | Lane::F64 | Lane::M64 => 64,
+        }
+    }
+
+    pub const fn bytes(self) -> u32 {
+        self.bits().div_ceil(8)
+    }
+
+    /// The narrowest integer that has `bits`.
+    pub const fn int(bits: u32) -> Lane {
+        match bits {
+            0..=8 => Lane::I8,
+            9..=16 => Lane::I16,
+            17..=32 => Lane::I32,
+            _ => Lane::I64,
+        }
+    }
+
+    pub const fn mask(bits: u32) -> Lane {
+        match bits {
+            0..=8 => Lane::M8,
+            9..=16 => Lane::M16,
+            17..=32 => Lane::M32,
+            _ => Lane::M64,
+        }
+    }
+
+    /// The one form in which a constant of this lane is kept: integers sign-extended, truth 0 or 1, floats as bits.
+    pub const fn normalize(self, bits: i64) -> i64 {
+        match self {
+            Lane::Void => 0,
+            Lane::Bool | Lane::M8 | Lane::M16 | Lane::M32 | Lane::M64 => bits & 1,
+            Lane::I8 => bits as i8 as i64,
+            Lane::I16 => bits as i16 as i64,
+            Lane::I32 => bits as i32 as i64,
+            Lane::F32 => bits as u32 as i64,
+            Lane::I64 | Lane::F64 => bits,
+        }
+    }
+
+    pub const fn signed_min(self) -> i64 {
+        !self.signed_max()
+    }
+
+    pub const fn signed_max(self) -> i64 {
+        (self.unsigned_max() >> 1) as i64
+    }
+
+    pub const fn unsigned_max(self) -> u64 {
+        if self.bits() == 0 { 0 } else { u64::MAX >> (64 - self.bits()) }
+    }
+}
+
+/// A lane type and a power-of-two count of lanes; one lane is a scalar. Any count is allowed until `legalize`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type {
+    lane: Lane,
+    log2_lanes: u8,
+    /// The value is a host object that holds the vector. `opt::boxes` leaves only `I64` pointers.
+    boxed: bool,
+}
+
+impl Type {
+    pub const VOID: Type = Type::scalar(Lane::Void);
+    pub const BOOL: Type = Type::scalar(Lane::Bool);
+    pub const I8: Type = Type::scalar(Lane::I8);
+    pub const I16: Type = Type::scalar(Lane::I16);
+    pub const I32: Type = Type::scalar(Lane::I32);
+    pub const I64: Type = Type::scalar(Lane::I64);
+    pub const F32: Type = Type::scalar(Lane::F32);
+    pub const F64: Type = Type::scalar(Lane::F64);
+    pub const MAX_LANES: u32 = 1024;
+
+    pub const fn scalar(lane: Lane) -> Type {
+        Type::new(lane, 1)
+    }
+
+    pub const fn new(lane: Lane, lanes: u32) -> Type {
+        Type { lane, log2_lanes: lanes.trailing_zeros() as u8, boxed: false }
+    }
+
+    pub const fn lane(self) -> Lane {
+        self.lane
+    }
+
+    pub const fn lanes(self) -> u32 {
+        1 << self.log2_lanes
+    }
+
+    pub const fn lane_bits(self) -> u32 {
+        self.lane.bits()
+    }
+
+    pub const fn bits(self) -> u32 {
+        self.lane.bits() << self.log2_lanes
+    }
+
+    pub const fn bytes(self) -> u32 {
+        self.lane.bytes() << self.log2_lanes
+    }
+
+    pub const fn with_lane(self, lane: Lane) -> Type {
+        Type { lane, ..self }
+    }
+
+    pub const fn with_lanes(self, lanes: u32) -> Type {
+        Type::new(self.lane, lanes)
+    }
+
+    /// The type of one lane: `BOOL` for a mask.
+    pub const fn element(self) -> Type {
+        if self.is_mask() { Type::BOOL } else { Type::scalar(self.lane) }
+    }
+
+    /// The integers of the same shape.
+    pub const fn as_int(self) -> Type {
+        self.with_lane(Lane::int(self.lane.bits()))
+    }
+
+    /// What comparing two values of this type gives, and what selecting between two needs.
+    pub const fn condition(self) -> Type {
+        if self.is_vector() { self.with_lane(Lane::mask(self.lane.bits())) } else { Type::BOOL }
+    }
+
+    pub const fn boxed(self) -> Type {
+        Type { boxed: true, ..self }
+    }
+
+    pub const fn unboxed(self) -> Type {
+        Type { boxed: false, ..self }
+    }
+
+    pub const fn is_box(self) -> bool {
+        self.boxed
+    }
+
+    /// True of masks too.
+    pub const fn is_vector(self) -> bool {
+        self.log2_lanes > 0 && !self.boxed
+    }
+
+    pub const fn is_int(self) -> bool {
+        matches!(self.lane, Lane::I8 | Lane::I16 | Lane::I32 | Lane::I64) && !self.boxed
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self.lane, Lane::F32 | Lane::F64) && !self.boxed
+    }
+
+    pub const fn is_mask(self) -> bool {
+        matches!(self.lane, Lane::M8 | Lane::M16 | Lane::M32 | Lane::M64)
+    }
+
+    /// `BOOL` or a mask.
+    pub const fn is_truth(self) -> bool {
+        matches!(self.lane, Lane::Bool) || self.is_mask()
+    }
+}

@@ -1,0 +1,1 @@
+//! The `.sj` language: text to builder calls.

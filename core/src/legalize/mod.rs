@@ -1,0 +1,1 @@
+//! Splits vectors into registers, and expands what the target refuses.

@@ -1,0 +1,1 @@
+//! Loops: analyse, plan, emit.

@@ -1,0 +1,6 @@
+//! What improves a function outside its loops' plans.
+
+pub mod boxes;
+pub mod fold;
+pub mod promote;
+pub mod ranges;

@@ -1,0 +1,1 @@
+//! Turns variables into SSA values.

@@ -1,0 +1,1 @@
+//! Segments, contexts, exits and the code heap.
