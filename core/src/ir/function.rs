@@ -4,7 +4,7 @@ use core::ops::Index;
 
 use arrayvec::ArrayVec;
 
-use super::{Op, Type};
+use super::{Effect, Exit, Op, Type};
 use crate::arena::{Arena, Vec};
 use crate::error;
 use crate::error::{Result, Site};
@@ -95,6 +95,7 @@ impl<'a> Function<'a> {
         self.args.clear();
         self.blocks.clear();
         self.data.clear();
+        self.uses.clear();
         self.new_block().map(drop)
     }
 
@@ -114,7 +115,7 @@ impl<'a> Function<'a> {
             self.args.try_push(arg)?;
         }
         self.insts.try_push(Inst { op, ty, block, imm, first_arg, arg_count: args.len() as u32 })?;
-        if op.effect() == super::Effect::Ends {
+        if op.effect() == Effect::Ends {
             self.blocks[block.index()].terminator = value;
         }
         Ok(value)
@@ -160,6 +161,32 @@ impl<'a> Function<'a> {
     /// The lane numbers of a `Shuffle`.
     pub fn pattern(&self, shuffle: Value) -> impl ExactSizeIterator<Item = u32> + Clone + use<'a> {
         self.data(shuffle).as_chunks().0.iter().map(|&pair| u32::from(u16::from_le_bytes(pair)))
+    }
+
+    /// The normalized bits of each lane of a `Lanes`.
+    pub fn lane_values(&self, lanes: Value) -> impl ExactSizeIterator<Item = i64> + Clone + use<'a> {
+        let lane = self.ty(lanes).lane();
+        let number =
+            move |bytes: &[u8]| lane.normalize(bytes.iter().rfold(0, |bits, &byte| bits << 8 | i64::from(byte)));
+        self.data(lanes).chunks(lane.bytes() as usize).map(number)
+    }
+
+    /// The operands that an instruction hands to the host if it takes its exit.
+    pub fn state(&self, value: Value) -> &[Value] {
+        let inst = &self[value];
+        let state = inst.op.has_exit().then(|| self.args(value).get(Exit::unpack(inst.imm).state_at.into()..));
+        state.flatten().unwrap_or(&[])
+    }
+
+    pub fn is_finished(&self) -> bool {
+        !self.uses.is_empty()
+    }
+
+    /// Every instruction by its number, but for the dead ones of a finished function.
+    pub fn values(&self) -> impl Iterator<Item = Value> + Clone {
+        let is_live =
+            |&value: &Value| self.uses.get(value.index()) != Some(&0) || self[value].op.effect() >= Effect::Ordered;
+        (0..self.insts.len() as u32).map(Value).filter(is_live)
     }
 
     pub fn value_count(&self) -> usize {

@@ -1,5 +1,6 @@
 //! What the immediate of an instruction packs.
 
+use super::Op;
 use crate::error::{Site, Status};
 
 /// An access is at `base + (index << shift) + offset`, in wrapping 64-bit arithmetic. No index is the constant 0.
@@ -56,6 +57,13 @@ impl Exit {
     pub const fn unpack(imm: i64) -> Exit {
         let status = Status::ALL[imm as u8 as usize];
         Exit { status, site: (imm >> 32) as u32, number: (imm >> 16) as u16, state_at: (imm >> 8) as u8 }
+    }
+}
+
+impl Op {
+    /// Whether its immediate is an [`Exit`].
+    pub const fn has_exit(self) -> bool {
+        matches!(self, Op::Check | Op::Poll | Op::CallHost | Op::CallPure | Op::Box | Op::Allocate | Op::Service)
     }
 }
 

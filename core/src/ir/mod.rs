@@ -5,6 +5,7 @@ mod cfg;
 pub mod eval;
 mod finish;
 mod function;
+mod image;
 mod immediates;
 mod ops;
 pub mod print;

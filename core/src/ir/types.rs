@@ -107,6 +107,18 @@ impl Type {
         Type { lane, log2_lanes: lanes.trailing_zeros() as u8, boxed: false }
     }
 
+    /// The type in 9 bits.
+    pub const fn pack(self) -> u32 {
+        self.lane as u32 | (self.log2_lanes as u32) << 4 | (self.boxed as u32) << 8
+    }
+
+    /// The inverse of [`Type::pack`]. Higher bits are ignored.
+    pub const fn unpack(bits: u32) -> Type {
+        use Lane::*;
+        let lane = [Void, Bool, I8, I16, I32, I64, F32, F64, M8, M16, M32, M64][bits as usize & 15];
+        Type { lane, log2_lanes: (bits >> 4 & 15) as u8, boxed: bits >> 8 & 1 != 0 }
+    }
+
     pub const fn lane(self) -> Lane {
         self.lane
     }
@@ -165,6 +177,11 @@ impl Type {
     /// True of masks too.
     pub const fn is_vector(self) -> bool {
         self.log2_lanes > 0 && !self.boxed
+    }
+
+    /// Whether it belongs in a general register: a scalar integer, a `BOOL` or a box.
+    pub const fn is_general(self) -> bool {
+        !self.is_vector() && !self.is_float()
     }
 
     pub const fn is_int(self) -> bool {
