@@ -4,6 +4,9 @@
 
 use super::{Lane, Op, Shape, Type};
 
+/// What fills unspecified lanes. It is odd enough that code which relies on them shows up in tests.
+const UNSPECIFIED: i64 = 0x5ac3_96e1_b4d2_87a5;
+
 /// The values that an instruction is applied to.
 pub trait Operands {
     fn count(&self) -> usize;
@@ -33,7 +36,7 @@ pub const fn evaluates(op: Op) -> bool {
     use Op::*;
     !matches!(op.shape(), Shape::Other)
         || matches!(op, Const | Lanes | Bitcast | Splat | Build | Extract | Part | Concat | Pack | Shuffle | Compress)
-        || matches!(op, Reduce | Prefix | Any | MaskBits | MaskFromBits)
+        || matches!(op, Pad | Lookup | Reduce | Prefix | Any | MaskBits | MaskFromBits)
 }
 
 /// Lane `k` of the result, of type `ty`, of an operation that this module [`evaluates`], scalar or vector.
@@ -53,7 +56,15 @@ pub fn result_lane(op: Op, ty: Type, imm: i64, data: &[u8], args: &(impl Operand
         Op::Splat => args.lane(0, 0),
         Op::Build | Op::Concat => joined(k),
         Op::Extract | Op::Part => args.lane(0, imm as u32 + k),
-        Op::Pack => lane(Op::from_imm(imm), ty.lane(), last.lane(), [joined(k), 0, 0]),
+        Op::Pad if k >= last.lanes() => UNSPECIFIED,
+        Op::Pad => args.lane(0, k),
+        Op::Pack => {
+            let group = Op::GROUP_BITS / last.lane_bits();
+            let wide = args.lane((k / group % 2) as usize, k / (2 * group) * group + k % group);
+            lane(Op::from_imm(imm), ty.lane(), last.lane(), [wide, 0, 0])
+        }
+        Op::Lookup => args.lane(0, k & !15 | args.lane(1, k) as u32 & 15),
+        Op::Shuffle if table_entry(data, 2, k) as u32 == Op::ANY_LANE => UNSPECIFIED,
         Op::Shuffle => joined(table_entry(data, 2, k) as u32),
         Op::Compress => set_lanes().nth(k as usize).map_or(0, |chosen| args.lane(1, chosen)),
         Op::Reduce => reduce(Op::from_imm(imm), args, 0, 1),
@@ -145,9 +156,9 @@ fn integer(op: Op, lane: Lane, a: i64, b: i64) -> i64 {
         Op::Mul => a.wrapping_mul(b),
         Op::MulHighS => ((i128::from(a) * i128::from(b)) >> width) as i64,
         Op::MulHighU => ((u128::from(ua) * u128::from(ub)) >> width) as i64,
-        Op::DivS | Op::DivU | Op::RemS | Op::RemU if b == 0 => 0,
-        Op::DivS => a.wrapping_div(b),
-        Op::RemS => a.wrapping_rem(b),
+        Op::DivS | Op::DivU | Op::RemS | Op::RemU | Op::DivUncheckedS | Op::RemUncheckedS if b == 0 => 0,
+        Op::DivS | Op::DivUncheckedS => a.wrapping_div(b),
+        Op::RemS | Op::RemUncheckedS => a.wrapping_rem(b),
         Op::DivU => (ua / ub) as i64,
         Op::RemU => (ua % ub) as i64,
         Op::And => a & b,
@@ -172,6 +183,9 @@ fn integer(op: Op, lane: Lane, a: i64, b: i64) -> i64 {
         Op::SatAddU => ua.saturating_add(ub).min(lane.unsigned_max()) as i64,
         Op::SatSubU => ua.saturating_sub(ub) as i64,
         Op::AverageU => ((ua | ub) - ((ua ^ ub) >> 1)) as i64,
+        Op::MulHalvesS => [a, b].map(|x| x << (64 - width / 2) >> (64 - width / 2)).iter().product(),
+        Op::MulHalvesU => [ua, ub].map(|x| x & lane.unsigned_max() >> (width / 2)).iter().product::<u64>() as i64,
+        Op::SumBytes => ua.to_le_bytes().into_iter().map(i64::from).sum(),
         Op::DistanceS => a.abs_diff(b) as i64,
         _ => ua.abs_diff(ub) as i64,
     }
@@ -232,6 +246,7 @@ fn float_test(op: Op, a: f64, b: f64) -> bool {
 fn convert(op: Op, to: Lane, from: Lane, a: i64) -> i64 {
     match op {
         Op::ExtendU => unsigned(from, a) as i64,
+        Op::MaskToLanes => -a,
         Op::NarrowSatS => clamp_signed(to, a),
         Op::NarrowSatU => (a.max(0) as u64).min(to.unsigned_max()) as i64,
         Op::FloatToFloat => from_f64(to, to_f64(from, a)),

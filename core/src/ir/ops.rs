@@ -93,6 +93,9 @@ operations! {
     DivU: Int(2), Pinned;
     RemS: Int(2), Pinned;
     RemU: Int(2), Pinned;
+    /// The divisor is neither 0 nor -1. Only `legalize` makes these two.
+    DivUncheckedS: Int(2), Pinned;
+    RemUncheckedS: Int(2), Pinned;
     And: Bits(2), Pure, REDUCES;
     Or: Bits(2), Pure, REDUCES;
     Xor: Bits(2), Pure, REDUCES;
@@ -120,6 +123,11 @@ operations! {
     /// The greater less the lesser.
     DistanceS: Int(2), Pure, COMMUTES;
     DistanceU: Int(2), Pure, COMMUTES;
+    /// The product of the operands' low halves, extended. Only `legalize` makes these two and the next.
+    MulHalvesS: Int(2), Pure, COMMUTES;
+    MulHalvesU: Int(2), Pure, COMMUTES;
+    /// The sum of the operand's bytes, taken as unsigned.
+    SumBytes: Int(1), Pure;
 
     FAdd: Float(2), Pure, REDUCES;
     FSub: Float(2), Pure;
@@ -178,6 +186,10 @@ operations! {
     FloatToIntUnchecked: Convert, Pure;
     /// To the same truth values for another lane width.
     ResizeMask: Convert, Pure;
+    /// From a mask to integers of its width: -1 or 0. Only `legalize` makes this and the next.
+    MaskToLanes: Convert, Pure;
+    /// The inverse. Every lane is -1 or 0.
+    LanesToMask: Convert, Pure;
     /// The same bits, as a scalar from a scalar or as a vector from a vector. Not for masks.
     Bitcast: Other, Pure;
 
@@ -191,11 +203,16 @@ operations! {
     Part: Other, Pure;
     /// Vectors of one type, end to end, lowest first.
     Concat: Other, Pure;
-    /// `a, b`: `Narrow` of the two, end to end, to half the lane width. The immediate is the number of the
-    /// narrowing operation. Only `legalize` makes it.
+    /// `value`, a shorter vector or a float, in the low lanes. The rest are unspecified. Only `legalize` makes this and
+    /// the next two.
+    Pad: Other, Pure;
+    /// `a, b`, of 128 bits or more: each 128 bits of the result are those of `a` and then those of `b`, narrowed to
+    /// half the lane width by the operation whose number is the immediate.
     Pack: Other, Pure;
+    /// `table, indices`, all bytes: each index, which is below 16, picks from the same 128 bits of the table.
+    Lookup: Other, Pure;
     /// `a, b`, of one type: the data has, for each lane of the result, a `u16` lane number in `a` followed by `b`.
-    /// The result may have any number of lanes.
+    /// The result may have any number of lanes. `legalize` writes [`Op::ANY_LANE`] for those that nothing reads.
     Shuffle: Other, Pure, DATA;
     /// `mask, vector`: the chosen lanes, moved down in order. The rest are unspecified.
     Compress: Other, Pure;
@@ -277,6 +294,11 @@ operations! {
 }
 
 impl Op {
+    /// In the pattern of a `Shuffle`, a lane whose value is unspecified.
+    pub const ANY_LANE: u32 = u16::MAX as u32;
+    /// The width of the groups of lanes within which `Pack` and `Lookup` work.
+    pub const GROUP_BITS: u32 = 128;
+
     pub const fn shape(self) -> Shape {
         TABLE[self as usize].0
     }
