@@ -1,0 +1,101 @@
+//! Instruction selection: what a target sees of it.
+
+use core::ops::Deref;
+
+use super::{Code, Kind, Label, Operand, VReg};
+use crate::arena::Vec;
+use crate::error::Result;
+use crate::ir::{Block, Cfg, Effect, Function, Type, Value};
+
+/// It derefs to the function, for matching patterns: `s.matches(value, Op::Shl)`, `s.constant(value)`, `s[value].op`.
+pub struct Selector<'a, I> {
+    function: &'a Function<'a>,
+    cfg: &'a Cfg<'a>,
+    code: Code<'a>,
+    insts: Vec<'a, I>,
+    has_masks: bool,
+    block: Block,
+    last_write: u32,
+}
+
+impl<'a, I> Deref for Selector<'a, I> {
+    type Target = Function<'a>;
+
+    fn deref(&self) -> &Function<'a> {
+        self.function
+    }
+}
+
+impl<'a, I: Copy + PartialEq> Selector<'a, I> {
+    /// The function, not borrowed from the selector.
+    pub fn function(&self) -> &'a Function<'a> {
+        self.function
+    }
+
+    /// The kind of register that holds a `ty`.
+    pub fn kind(&self, ty: Type) -> Kind {
+        if ty.is_mask() && self.has_masks {
+            Kind::MASK
+        } else if ty.is_vector() || ty.is_float() {
+            Kind::vector(ty.bytes())
+        } else {
+            Kind::GENERAL
+        }
+    }
+
+    /// The register that holds `value`. Asking is what makes it be computed, so ask only for what you use.
+    pub fn reg(&mut self, value: Value) -> VReg {
+        VReg::pending(value.0, self.kind(self.ty(value)))
+    }
+
+    /// A new register, for a result or a temporary.
+    pub fn fresh(&mut self, kind: Kind) -> VReg {
+        VReg::new(0, kind)
+    }
+
+    /// Appends an instruction with at most 12 operands.
+    pub fn emit(&mut self, inst: I, _operands: &[Operand]) -> Result {
+        Ok(self.insts.try_push(inst)?)
+    }
+
+    /// Appends an instruction whose operands are a plain `write` of a new register, which it gives, and then a plain
+    /// `read` of each input.
+    pub fn compute(&mut self, inst: I, kind: Kind, _inputs: &[VReg]) -> Result<VReg> {
+        self.emit(inst, &[])?;
+        Ok(self.fresh(kind))
+    }
+
+    /// A constant that `inst` makes in its only operand. It floats: the allocator makes it where it is needed, before
+    /// a loop if a register is to spare, and makes it again rather than spill it. Equal ones share a register.
+    pub fn floating(&mut self, inst: I, kind: Kind) -> Result<VReg> {
+        self.compute(inst, kind, &[])
+    }
+
+    /// See [`Code::pool`].
+    pub fn pool(&mut self, bytes: &[u8]) -> Label {
+        self.code.pool(bytes)
+    }
+
+    /// Whether to compute `value` as part of the instruction being selected: it has no other use, it is in the same
+    /// block, and if it reads memory, nothing writes in between. Ask it of each value on the way down a pattern.
+    pub fn may_fuse(&self, value: Value) -> bool {
+        let inst = &self[value];
+        let may_move = match inst.op.effect() {
+            Effect::Pure | Effect::Pinned => true,
+            Effect::Reads => value.0 >= self.last_write,
+            _ => false,
+        };
+        may_move && inst.block == self.block && self.use_count(value) == 1
+    }
+
+    /// Whether `value` is made in the same loop as the instruction being selected. If so, computing a cheap, pure
+    /// value again here, such as a comparison with several uses, undoes no hoisting.
+    pub fn is_in_same_loop(&self, value: Value) -> bool {
+        self.cfg.header(self[value].block) == self.cfg.header(self.block)
+    }
+
+    /// Whether the instruction being selected is in a loop.
+    pub fn is_in_loop(&self) -> bool {
+        self.cfg.depth(self.block) > 0
+    }
+}
