@@ -82,6 +82,8 @@ operations! {
     GetVar: Other, Unique;
     /// `value`
     SetVar: Other, Ordered;
+    /// `state..`: the state that later exits hand over. Only in raw IR, whose exits have no state operands.
+    State: Other, Ordered;
 
     Add: Int(2), Pure, REDUCES;
     Sub: Int(2), Pure;
