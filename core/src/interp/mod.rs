@@ -2,10 +2,16 @@
 //!
 //! It runs the raw IR, before anything is folded, so all that it shares with compiled code is the evaluator.
 
-use crate::arena::Arena;
-use crate::error;
-use crate::error::{Result, Site, Status};
-use crate::ir::Function;
+mod machine;
+mod program;
+mod slots;
+#[cfg(test)]
+pub(crate) mod testing;
+
+pub use machine::run;
+pub use program::{frame_size, translate};
+
+use crate::error::{Site, Status};
 
 /// A segment argument.
 #[derive(Clone, Copy, Debug)]
@@ -57,20 +63,5 @@ pub trait Host {
     fn exit(&mut self, trap: Trap) -> Status;
 }
 
-/// Makes a program from IR that `legalize` has not touched. It refers to nothing else, and may be copied anywhere.
-pub fn translate<'a>(_f: &Function, _arena: Arena<'a>) -> Result<&'a [u64]> {
-    Err(error!(Unsupported, "the interpreter is not built yet"))
-}
-
-/// The bytes of stack that a program's values take.
-pub fn frame_size(program: &[u64]) -> usize {
-    program[0] as usize
-}
-
-/// Runs a program, and gives its result, or the status from [`Host::exit`]. It does not allocate.
-///
-/// # Safety
-/// `program` must be from [`translate`], and the segments and boxes that `host` gives must stay valid until it returns.
-pub unsafe fn run(_program: &[u64], _host: &mut dyn Host) -> core::result::Result<u64, Status> {
-    Err(Status::Unsupported)
-}
+#[cfg(test)]
+mod tests;
