@@ -5,6 +5,7 @@ use core::ptr;
 use arrayvec::ArrayVec;
 
 use super::program::{FRAMES, Head, Operand};
+use super::slots::STATE;
 use super::{Host, Trap};
 use crate::error::Status;
 use crate::ir::{Address, Exit, Lane, Op, Type, eval};
@@ -203,7 +204,7 @@ impl Machine<'_> {
 
     fn make_box(&mut self, step: &Step) -> Result<(), Status> {
         let vector = step.operand(0);
-        let object = self.host.allocate(Exit::unpack(step.imm).number, vector.ty.bytes() as usize);
+        let object = self.host.allocate(Exit::unpack(step.imm).vector_type(), vector.ty.bytes() as usize);
         let object = object.ok_or_else(|| self.exit(step, Status::OutOfMemory))?;
         self.store(vector, self.payload(object), None);
         self.frame[step.result.slot] = object as i64;
@@ -214,10 +215,12 @@ impl Machine<'_> {
     fn exit(&mut self, step: &Step, status: Status) -> Status {
         let Exit { site, state_at, .. } = Exit::unpack(step.imm);
         let [index, limit, origin] = [1, 2, 3].map(|at| if step.op == Op::Check { self.scalar(step, at) } else { 0 });
-        let mut state = step.operands[state_at.into()..].iter().map(|&word| self.frame[Operand::unpack(word).slot]);
-        let (state_id, state_count) = (state.next().unwrap_or(0) as u32, state.next().unwrap_or(0) as u32);
-        for (out, bits) in self.host.state_buffer(state_count as usize).iter_mut().zip(state) {
-            *out = bits as u64;
+        let own = &step.operands[state_at.into()..];
+        let state = |at: usize| self.frame[own.get(at).map_or(STATE + at, |&word| Operand::unpack(word).slot)];
+        let (state_id, first, state_count) = (state(0) as u32, state(1) as usize >> 16, u32::from(state(1) as u16));
+        for (at, out) in self.host.state_buffer(state_count as usize).iter_mut().enumerate().take(state_count as usize)
+        {
+            *out = state(2 + first + at) as u64;
         }
         self.host.exit(Trap { status, site, index, limit, origin, state_id, state_count })
     }

@@ -3,7 +3,7 @@
 //! The first word is the size of the frame. Each instruction is a [`Head`], its immediate, an [`Operand`] for each
 //! operand, and its data. All copies are `SetVar`s, and the immediates of `Jump` and `Branch` hold positions.
 
-use super::slots::Slots;
+use super::slots::{STATE, Slots};
 use crate::arena::{Arena, Vec};
 use crate::error;
 use crate::error::Result;
@@ -112,6 +112,7 @@ impl Writer<'_, '_> {
             Param => return Ok(()),
             GetVar => return self.copy(result.slot, Operand { slot: self.slots.of_variable(inst.imm), ty: inst.ty }),
             SetVar => return self.copy(self.slots.of_variable(inst.imm), self.place(args[0])),
+            State => return (STATE..).zip(args).try_for_each(|(slot, &arg)| self.copy(slot, self.place(arg))),
             Jump => self.pass_arguments(Block(inst.imm as u32), core::mem::take(&mut args))?,
             Argument | SegmentBase | SegmentLen | SegmentWritable | Load | Store | Addressable | Box | Unbox => {}
             Check | Poll | CallHost | CallPure | Branch | Return => {}

@@ -8,6 +8,9 @@ use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Block, Cfg, Function, Op, Type, Value};
 
+/// Where the operands of the latest `State` are kept.
+pub const STATE: usize = 0;
+
 const NONE: u32 = u32::MAX;
 
 /// The life of a value or a variable. Times are positions in the sequence.
@@ -42,7 +45,9 @@ impl<'a> Slots<'a> {
         let variables = sequence.iter().filter(|&&value| matches!(f[value].op, Op::GetVar | Op::SetVar));
         let count = f.value_count() + variables.map(|&value| f[value].imm as usize + 1).max().unwrap_or(0);
         let lives = arena.filled(count, Life { first: NONE, last: 0, log2_words: 0, slot: 0, next: NONE })?;
-        let mut slots = Slots { lives, first_variable: f.value_count(), free: [NONE; _], total: 0 };
+        let states = sequence.iter().filter(|&&value| f[value].op == Op::State);
+        let total = STATE + states.map(|&state| f.args(state).len()).fold(2, usize::max);
+        let mut slots = Slots { lives, first_variable: f.value_count(), free: [NONE; _], total };
         slots.measure(f, cfg, sequence);
         slots.scan(f, cfg, sequence, arena.vec())?;
         Ok(slots)

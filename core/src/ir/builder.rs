@@ -7,7 +7,11 @@ use core::ops::Deref;
 use super::{Address, Block, Effect, Function, Lane, Op, Shape, Type, Value};
 use crate::arena::{Arena, HashTable, Vec};
 use crate::error::Result;
-use crate::opt::fold::fold;
+use crate::opt::facts::{Facts, Known};
+use crate::opt::fold::{emit_access, fold};
+
+/// How many rules may be applied within one another. It bounds the time and the stack that one instruction takes.
+const FOLD_DEPTH: u8 = 8;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -25,6 +29,8 @@ struct Node {
     /// Where its parameters start in `Builder::params`, and how many there are.
     params: (u32, u32),
     first_param: Value,
+    /// What holds at its end, or at the latest instruction if it is the current block.
+    known: Known,
     started: bool,
 }
 
@@ -34,7 +40,9 @@ pub struct Builder<'a> {
     /// What each parameter stands for: itself, or the one value that all edges pass.
     params: Vec<'a, Value>,
     numbered: HashTable<'a, Value>,
+    facts: Facts<'a>,
     current: Block,
+    fold_depth: u8,
 }
 
 impl<'a> Deref for Builder<'a> {
@@ -53,7 +61,9 @@ impl<'a> Builder<'a> {
             nodes: arena.with_capacity(function.blocks.capacity())?,
             params: arena.vec(),
             numbered: arena.hash_table(),
+            facts: Facts::new(arena, function.blocks.capacity())?,
             current: Block::ENTRY,
+            fold_depth: 0,
             function,
         };
         b.numbered.try_reserve(b.function.insts.capacity() / 2, |_| 0)?;
@@ -69,8 +79,9 @@ impl<'a> Builder<'a> {
     }
 
     fn push_node(&mut self, header: Block, outer: Block, params: (u32, u32), first_param: Value) -> Result {
-        let (idom, skip) = (Block::NONE, Block::ENTRY);
-        let node = Node { idom, skip, depth: 0, header, outer, last_write: 0, params, first_param, started: false };
+        let (idom, skip, known) = (Block::NONE, Block::ENTRY, Known::NOTHING);
+        let node =
+            Node { idom, skip, depth: 0, header, outer, last_write: 0, params, first_param, known, started: false };
         Ok(self.nodes.try_push(node)?)
     }
 
@@ -83,6 +94,7 @@ impl<'a> Builder<'a> {
         self.nodes.clear();
         self.params.clear();
         self.numbered.clear();
+        self.facts.clear();
         self.begin()
     }
 
@@ -93,6 +105,28 @@ impl<'a> Builder<'a> {
     /// The header of the loop that the current block is in, or `Block::NONE`.
     pub fn current_loop(&self) -> Block {
         self.nodes[self.current.index()].header
+    }
+
+    /// Whether `value` is made again in each iteration of the loop that the current block is in, if it is in one.
+    pub fn is_in_current_loop(&self, value: Value) -> bool {
+        let header = self.nodes.get(self.current_loop().index());
+        header.is_none_or(|header| self.nodes[self[value].block.index()].depth >= header.depth)
+    }
+
+    /// If the instruction that this gives writes memory and dominates the current point, nothing has written since.
+    pub fn last_write(&self) -> Option<Value> {
+        Some(Value(self.nodes[self.current.index()].last_write)).filter(|write| write.index() < self.value_count())
+    }
+
+    /// The truth of a `BOOL` here, if it is a constant or the checks and branches above settle it.
+    pub fn decide(&self, condition: Value) -> Option<bool> {
+        self.facts.decide(self, self.nodes[self.current.index()].known, condition)
+    }
+
+    fn learn(&mut self, block: Block, condition: Value, holds: bool) -> Result {
+        let known = &mut self.nodes[block.index()].known;
+        *known = self.facts.learn(&self.function, *known, condition, holds)?;
+        Ok(())
     }
 
     pub fn block_mut(&mut self, block: Block) -> &mut super::BlockData {
@@ -182,8 +216,9 @@ impl<'a> Builder<'a> {
         let is_first = idom == Block::NONE;
         let idom = if is_first { self.current } else { self.common_dominator(idom, self.current) };
         let last_write = self.nodes[self.current.index()].last_write;
+        let known = self.nodes[idom.index()].known;
         let node = &mut self.nodes[to.index()];
-        (node.idom, node.last_write) = (idom, node.last_write.max(last_write));
+        (node.idom, node.last_write, node.known) = (idom, node.last_write.max(last_write), known);
         if header != to {
             for (position, (known, &arg)) in self.params[start as usize..].iter_mut().zip(args).enumerate() {
                 *known = if is_first || *known == arg { arg } else { Value(first_param.0 + position as u32) };
@@ -196,37 +231,38 @@ impl<'a> Builder<'a> {
         self.function.append(self.current, Op::Jump, Type::VOID, args, i64::from(to.0)).map(drop)
     }
 
-    /// Both blocks must be new and have no parameters. If the condition is constant, one stays unreachable.
+    /// Both blocks must be new and have no parameters. If the condition is [decided](Self::decide), one stays unreachable.
     pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Result {
-        if let Some(known) = self.constant(condition) {
-            return self.jump(if known != 0 { then } else { otherwise }, &[]);
+        match self.decide(condition) {
+            Some(holds) => self.jump(if holds { then } else { otherwise }, &[]),
+            None => self.fork(condition, then, otherwise),
         }
-        if let Some([opposite]) = self.matches(condition, Op::Not) {
-            return self.branch(opposite, otherwise, then);
+    }
+
+    fn fork(&mut self, condition: Value, then: Block, otherwise: Block) -> Result {
+        let (condition, then, otherwise) = match self.matches(condition, Op::Not) {
+            Some([opposite]) => (opposite, otherwise, then),
+            None => (condition, then, otherwise),
+        };
+        for (block, holds) in [(then, true), (otherwise, false)] {
+            self.add_edge(block, &[]);
+            self.learn(block, condition, holds)?;
         }
-        self.add_edge(then, &[]);
-        self.add_edge(otherwise, &[]);
         let targets = Function::branch_imm(then, otherwise);
         self.function.append(self.current, Op::Branch, Type::VOID, &[condition], targets).map(drop)
     }
 
-    /// Goes on in a new block if `condition` holds, and jumps to `otherwise` if not. Both edges stay reachable,
-    /// even if the condition is a constant false, so the caller need not ask.
+    /// Goes on in a new block if `condition` holds, and jumps to `otherwise` if not. The new block stays reachable even
+    /// if the condition is known to fail, so the caller need not ask. If it is known to hold, this does nothing.
     pub fn require(&mut self, condition: Value, otherwise: Block, args: &[Value]) -> Result {
-        if self.constant(condition) == Some(1) {
+        if self.decide(condition) == Some(true) {
             return Ok(());
         }
         let pass = self.new_block(&[])?;
         let Node { header, outer, .. } = self.nodes[otherwise.index()];
         let fail = self.new_block_in(if header == otherwise { outer } else { header }, [])?;
         self.block_mut(fail).cold |= self[otherwise].cold;
-        let (condition, then, other) = match self.matches(condition, Op::Not) {
-            Some([opposite]) => (opposite, fail, pass),
-            None => (condition, pass, fail),
-        };
-        self.add_edge(pass, &[]);
-        self.add_edge(fail, &[]);
-        self.function.append(self.current, Op::Branch, Type::VOID, &[condition], Function::branch_imm(then, other))?;
+        self.fork(condition, pass, fail)?;
         self.start(fail);
         self.jump(otherwise, args)?;
         self.start(pass);
@@ -234,18 +270,31 @@ impl<'a> Builder<'a> {
     }
 
     /// Makes any instruction but a `Jump` or a `Branch`, or finds a value that equals it.
-    /// A `Check` that cannot fail gives `Value::NONE`.
+    /// A `Check` that cannot fail, or a `Store` to no lanes, gives `Value::NONE`.
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
-        if op.effect() <= Effect::Reads {
-            return match fold(self, op, ty, args, imm)? {
+        match op {
+            _ if op.effect() <= Effect::Reads => match self.fold(op, ty, args, imm)? {
                 Some(simpler) => Ok(simpler),
                 None => self.number(op, ty, args, imm),
-            };
+            },
+            Op::Check if self.decide(args[0]) == Some(true) => Ok(Value::NONE),
+            Op::Check => {
+                self.learn(self.current, args[0], true)?;
+                self.append(op, ty, args, imm)
+            }
+            Op::Store => emit_access(self, op, ty, args, imm),
+            _ => self.append(op, ty, args, imm),
         }
-        if op == Op::Check && self.constant(args[0]) == Some(1) {
-            return Ok(Value::NONE);
+    }
+
+    fn fold(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Option<Value>> {
+        if self.fold_depth == FOLD_DEPTH {
+            return Ok(None);
         }
-        self.append(op, ty, args, imm)
+        self.fold_depth += 1;
+        let simpler = fold(self, op, ty, args, imm);
+        self.fold_depth -= 1;
+        simpler
     }
 
     /// Appends an instruction to the current block without folding, numbering or hoisting it.

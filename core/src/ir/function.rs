@@ -64,6 +64,7 @@ pub struct Function<'a> {
     pub(super) arena: Arena<'a>,
     pub(super) insts: Vec<'a, Inst>,
     pub(super) args: Vec<'a, Value>,
+    pub(super) most_args: usize,
     pub(super) blocks: Vec<'a, BlockData>,
     data: Vec<'a, &'a [u8]>,
     pub(super) order: Vec<'a, Value>,
@@ -80,6 +81,7 @@ impl<'a> Function<'a> {
             arena,
             insts: arena.with_capacity(capacity)?,
             args: arena.with_capacity(2 * capacity)?,
+            most_args: 0,
             blocks: arena.with_capacity(capacity / 6)?,
             data: arena.vec(),
             order: arena.vec(),
@@ -111,6 +113,7 @@ impl<'a> Function<'a> {
             return Err(error!(LimitExceeded, "the function has too many instructions"));
         }
         let (value, first_arg) = (Value(self.insts.len() as u32), self.args.len() as u32);
+        self.most_args = self.most_args.max(args.len());
         for &arg in args {
             self.args.try_push(arg)?;
         }
@@ -155,7 +158,12 @@ impl<'a> Function<'a> {
 
     /// The table of a `Lanes` or a `Shuffle`.
     pub fn data(&self, value: Value) -> &'a [u8] {
-        self.data[self[value].imm as usize]
+        self.table(self[value].imm)
+    }
+
+    /// The table that an immediate names.
+    pub fn table(&self, imm: i64) -> &'a [u8] {
+        self.data[imm as usize]
     }
 
     /// The lane numbers of a `Shuffle`.

@@ -30,8 +30,8 @@ impl Address {
 ///
 /// Its values are operands of the instruction. A `Check` has an `I64` index and limit to report, and an origin: for a
 /// store, 1 + the position of the segment argument that it came from, or [`Exit::READ_ONLY`], and otherwise 0. If the
-/// origin is read-only, so is the status. A *state* is no operands at all, or an `I32` ID, an `I32` count, and at least
-/// that many scalars or boxes.
+/// origin is read-only, so is the status. A *state* is no operands at all, or an `I32` ID, an `I32` that is
+/// `first << 16 | count`, and scalars or boxes, of which the host gets `count` from position `first` on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Exit {
     pub status: Status,
@@ -45,6 +45,13 @@ pub struct Exit {
 impl Exit {
     /// The origin of a segment that is known to be read-only.
     pub const READ_ONLY: i64 = -1;
+
+    /// In the number of a `Box`, marks one that was made under `#[value_boxes]`.
+    pub const VALUE_BOX: u16 = 1 << 15;
+
+    pub const fn vector_type(self) -> u16 {
+        self.number & !Exit::VALUE_BOX
+    }
 
     pub const fn of_check(status: Status, site: Site) -> Exit {
         Exit { status, site, number: 0, state_at: 4 }

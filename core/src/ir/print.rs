@@ -133,7 +133,10 @@ impl Function<'_> {
         match op {
             Op::Const => list(out, (" ", ""), [imm], |out, bits| print_constant(out, lane, bits)),
             Op::Lanes => list(out, (" [", "]"), self.lane_values(value), |out, bits| print_constant(out, lane, bits)),
-            Op::Shuffle => list(out, (" [", "]"), self.pattern(value), |out, lane| lane.fmt(out)),
+            Op::Shuffle => list(out, (" [", "]"), self.pattern(value), |out, lane| match lane {
+                Op::ANY_LANE => out.write_str("_"),
+                _ => lane.fmt(out),
+            }),
             Op::Reduce | Op::Pack => write!(out, " {:?}", Op::from_imm(imm)),
             Op::Branch => write!(out, " ? {} : {}", Block(imm as u32), Block((imm >> 32) as u32)),
             Op::Count => list(out, (" ", ""), Counter::ALL.get(imm as usize), |out, name| write!(out, "{name:?}")),

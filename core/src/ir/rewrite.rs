@@ -1,5 +1,7 @@
 //! What every pass shares: it reads a finished function, and writes a new one through the builder.
 
+use core::cell::Cell;
+
 use arrayvec::ArrayVec;
 
 use super::{Block, Builder, Cfg, Function, Op, Type, Value};
@@ -13,6 +15,8 @@ pub struct Rewriter<'r> {
     pub cfg: &'r Cfg<'r>,
     values: &'r mut [Value],
     blocks: &'r mut [Block],
+    /// Room for the operands of any one instruction.
+    spare: Cell<&'r mut [Value]>,
     scratch: Arena<'r>,
 }
 
@@ -21,7 +25,8 @@ impl<'r> Rewriter<'r> {
         let values = scratch.filled(old.value_count(), Value::NONE)?;
         let blocks = scratch.filled(old.block_count(), Block::NONE)?;
         blocks[0] = Block::ENTRY;
-        Ok(Rewriter { old, cfg, values, blocks, scratch })
+        let spare = Cell::new(scratch.filled(old.most_args, Value::NONE)?);
+        Ok(Rewriter { old, cfg, values, blocks, spare, scratch })
     }
 
     pub fn get(&self, old: Value) -> Value {
@@ -72,13 +77,18 @@ impl<'r> Rewriter<'r> {
     /// Calls `job` with the new values for `old`.
     #[inline]
     pub fn with_mapped<R>(&self, old: &[Value], job: impl FnOnce(&[Value]) -> Result<R>) -> Result<R> {
-        const SHORT: usize = 16;
-        let mapped = old.iter().map(|&arg| self.get(arg));
+        const SHORT: usize = 8;
         if old.len() <= SHORT {
-            job(&mapped.collect::<ArrayVec<Value, SHORT>>())
-        } else {
-            job(&self.scratch.collect(mapped)?)
+            return job(&old.iter().map(|&arg| self.get(arg)).collect::<ArrayVec<Value, SHORT>>());
         }
+        let spare = self.spare.take();
+        let buffer = if spare.len() < old.len() { self.scratch.filled(old.len(), Value::NONE)? } else { spare };
+        for (new, &arg) in buffer.iter_mut().zip(old) {
+            *new = self.get(arg);
+        }
+        let result = job(&buffer[..old.len()]);
+        self.spare.set(buffer);
+        result
     }
 
     /// Emits an instruction again, on the new values of its operands, and maps it.

@@ -123,6 +123,8 @@ fn converts(op: Op, from: Type, to: Type) -> bool {
         Op::Narrow | Op::NarrowSatS | Op::NarrowSatU => ints && from.lane_bits() > to.lane_bits(),
         Op::FloatToFloat => from.is_float() && to.is_float() && from != to,
         Op::IntToFloatS | Op::IntToFloatU => from.is_int() && to.is_float(),
+        Op::MaskToLanes => from.is_mask() && to == from.as_int(),
+        Op::LanesToMask => to.is_mask() && from == to.as_int(),
         Op::ResizeMask => from.is_mask() && to.is_mask() && from != to,
         _ => from.is_float() && to.is_int(),
     }
@@ -162,8 +164,10 @@ fn fits_vector(f: &Function, value: Value) -> Option<bool> {
             alike(2)
                 && same_lanes
                 && pattern.len() == ty.lanes() as usize
-                && pattern.all(|lane| lane < 2 * first.lanes())
+                && pattern.all(|lane| lane < 2 * first.lanes() || lane == Op::ANY_LANE)
         }
+        Op::Pad => alike(1) && ty.is_vector() && first.lane() == ty.lane() && first.lanes() <= ty.lanes(),
+        Op::Lookup => alike(2) && first == ty && ty.lane() == Lane::I8 && ty.bits() >= Op::GROUP_BITS,
         Op::Compress => matches!(*args, [_, vector] if ty.is_vector() && first == ty.condition() && f.ty(vector) == ty),
         Op::Reduce => {
             let is_float = matches!(numbered.shape(), Shape::Float(_));

@@ -1,6 +1,7 @@
 //! What improves a function outside its loops' plans.
 
 pub mod boxes;
+pub mod facts;
 pub mod fold;
 pub mod promote;
 pub mod ranges;

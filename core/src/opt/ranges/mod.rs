@@ -101,6 +101,8 @@ pub fn transfer(op: Op, ty: Type, imm: i64, operand_ty: Type, operands: &[Range]
     let bounds = match (op, operands) {
         (Op::Const, _) => return Range::exactly(imm),
         (Op::SegmentLen | Op::SegmentWritable, _) => return Range::new(0, i64::MAX),
+        // A remainder by a constant is a difference whose immediate is its largest value, or if signed its least.
+        (Op::Sub, _) if imm != 0 => Some((imm.min(0).into(), imm.unsigned_abs().into())),
         (Op::Select, &[condition, then, otherwise]) => match condition.constant() {
             Some(known) => return if known != 0 { then } else { otherwise },
             None => return then.union(otherwise),
@@ -248,16 +250,21 @@ pub fn decide(op: Op, lane: Lane, a: Range, b: Range) -> Option<bool> {
 
 /// A range for `value`, from the few instructions that lead to it. It holds wherever the value is used.
 pub fn range_of(f: &Function, value: Value) -> Range {
-    const FUEL: u32 = 12;
-    search(f, value, &mut { FUEL })
+    range_under(f, value, &|_, range| range)
 }
 
-fn search(f: &Function, value: Value, fuel: &mut u32) -> Range {
+/// Like [`range_of`], but `narrow` may improve the range of each integer on the way.
+pub fn range_under(f: &Function, value: Value, narrow: &impl Fn(Value, Range) -> Range) -> Range {
+    const FUEL: u32 = 12;
+    search(f, value, narrow, &mut { FUEL })
+}
+
+fn search(f: &Function, value: Value, narrow: &impl Fn(Value, Range) -> Range, fuel: &mut u32) -> Range {
     let (inst, args) = (&f[value], f.args(value));
     let full = Range::full(inst.ty.lane());
-    match inst.op {
-        _ if !inst.ty.is_int() && !inst.ty.is_truth() => Range::full(Lane::I64),
-        Op::Const => Range::exactly(inst.imm),
+    let range = match inst.op {
+        Op::Const if inst.ty.is_int() || inst.ty.is_truth() => return Range::exactly(inst.imm),
+        _ if !inst.ty.is_int() => return if inst.ty.is_truth() { full } else { Range::full(Lane::I64) },
         Op::Param | Op::Load | Op::Argument => full,
         Op::Lanes => f.lane_values(value).map(Range::exactly).reduce(Range::union).unwrap_or(full),
         _ if *fuel == 0 || args.len() > 3 => full,
@@ -265,7 +272,7 @@ fn search(f: &Function, value: Value, fuel: &mut u32) -> Range {
             *fuel -= 1;
             let mut operands = [full; 3];
             for (range, &arg) in operands.iter_mut().zip(args) {
-                *range = search(f, arg, fuel);
+                *range = search(f, arg, narrow, fuel);
             }
             transfer(
                 inst.op,
@@ -275,5 +282,9 @@ fn search(f: &Function, value: Value, fuel: &mut u32) -> Range {
                 &operands[..args.len()],
             )
         }
-    }
+    };
+    narrow(value, range)
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,42 @@
+//! The identities of floats that hold for zeros of both signs, for infinities and for NaN.
+
+use super::Folded;
+use crate::ir::{Builder, Lane, Op, Type, Value, eval};
+
+pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
+    let rounds = |op| matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::Round);
+    match (op, b[x].op) {
+        (Op::FNeg, Op::FNeg) => Ok(Some(b.args(x)[0])),
+        (Op::FAbs, Op::FNeg | Op::FAbs) => b.unary(op, b.args(x)[0]).map(Some),
+        (_, inner) if rounds(op) && (rounds(inner) || matches!(inner, Op::IntToFloatS | Op::IntToFloatU)) => {
+            Ok(Some(x))
+        }
+        _ => Ok(None),
+    }
+}
+
+pub fn binary(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
+    let Some(constant) = b.constant(y).map(|bits| eval::to_f64(ty.lane(), bits)) else {
+        return match (op, b.matches(y, Op::FNeg)) {
+            (Op::FMin | Op::FMax, _) if x == y => Ok(Some(x)),
+            (Op::FAdd, Some([negated])) => b.binary(Op::FSub, x, negated).map(Some),
+            (Op::FSub, Some([negated])) => b.binary(Op::FAdd, x, negated).map(Some),
+            _ => Ok(None),
+        };
+    };
+    match op {
+        Op::FAdd | Op::FSub if constant == 0.0 && constant.is_sign_negative() == (op == Op::FAdd) => Ok(Some(x)),
+        Op::FMul | Op::FDiv if constant == 1.0 => Ok(Some(x)),
+        Op::FDiv if has_exact_reciprocal(ty.lane(), constant) => {
+            let reciprocal = b.float(ty, 1.0 / constant)?;
+            b.binary(Op::FMul, x, reciprocal).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
+
+/// Then the product and the quotient are the same real number, and round alike.
+fn has_exact_reciprocal(lane: Lane, value: f64) -> bool {
+    let is_power_of_two = value.is_normal() && value.to_bits() << 12 == 0;
+    is_power_of_two && if lane == Lane::F32 { (1.0 / value as f32).is_normal() } else { (1.0 / value).is_normal() }
+}

@@ -1,0 +1,125 @@
+//! Bitwise operations, comparisons and selections.
+
+use super::{Folded, by_constant};
+use crate::ir::{Builder, Op, Type, Value, eval};
+use crate::opt::ranges::{decide, range_of};
+
+pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
+    let (opposite, swaps) = match (op, b[x].op) {
+        (Op::Not, Op::Not) | (Op::Bswap, Op::Bswap) => return Ok(Some(b.args(x)[0])),
+        (Op::Bswap, _) if b.ty(x).lane_bits() == 8 => return Ok(Some(x)),
+        (Op::Abs, inner) if inner == Op::Abs || range_of(b, x).is_non_negative() => return Ok(Some(x)),
+        (Op::Not, Op::Eq) => (Op::Ne, false),
+        (Op::Not, Op::Ne) => (Op::Eq, false),
+        (Op::Not, Op::FEq) => (Op::FNe, false),
+        (Op::Not, Op::FNe) => (Op::FEq, false),
+        (Op::Not, Op::LtS) => (Op::LeS, true),
+        (Op::Not, Op::LeS) => (Op::LtS, true),
+        (Op::Not, Op::LtU) => (Op::LeU, true),
+        (Op::Not, Op::LeU) => (Op::LtU, true),
+        _ => return Ok(None),
+    };
+    let args = b.args(x);
+    b.binary(opposite, args[usize::from(swaps)], args[usize::from(!swaps)]).map(Some)
+}
+
+pub fn bitwise(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
+    let (lane, ones) = (ty.lane(), ty.lane().normalize(-1));
+    let Some(bits) = b.constant(y) else {
+        let are_opposite = b.matches(y, Op::Not) == Some([x]) || b.matches(x, Op::Not) == Some([y]);
+        return match op {
+            Op::Xor if x == y => b.make_const(ty, 0).map(Some),
+            _ if x == y => Ok(Some(x)),
+            _ if are_opposite => b.make_const(ty, if op == Op::And { 0 } else { ones }).map(Some),
+            Op::And => Ok(None),
+            _ => rotation(b, ty, x, y),
+        };
+    };
+    match (op, by_constant(b, x, op)) {
+        (Op::And, _) if bits == 0 => Ok(Some(y)),
+        (Op::Or, _) if bits == ones => Ok(Some(y)),
+        (Op::Xor, _) if bits == ones => b.unary(Op::Not, x).map(Some),
+        _ if bits == 0 || bits == ones => Ok(Some(x)),
+        (_, Some((inner, earlier))) => {
+            b.binary_const(op, inner, eval::lane(op, lane, lane, [earlier, bits, 0])).map(Some)
+        }
+        (Op::And, _) if bits & 1 == 1 && range_of(b, x).fits_unsigned(bits.trailing_ones()) => Ok(Some(x)),
+        _ => Ok(None),
+    }
+}
+
+/// `x << k | x >> (width - k)`. The two have no bit in common, so it may be `^` too.
+fn rotation(b: &mut Builder, ty: Type, x: Value, y: Value) -> Folded {
+    let (left, right) = if b[x].op == Op::Shl { (x, y) } else { (y, x) };
+    match (by_constant(b, left, Op::Shl), by_constant(b, right, Op::ShrU)) {
+        (Some((a, up)), Some((same, down)))
+            if a == same && up > 0 && down > 0 && down == i64::from(ty.lane_bits()) - up =>
+        {
+            b.binary_const(Op::Rotl, a, up).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
+
+pub fn test(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
+    let operand = b.ty(x);
+    let known = match op {
+        Op::Eq | Op::LeS | Op::LeU if x == y => Some(true),
+        Op::Ne | Op::LtS | Op::LtU | Op::SubOverflowsS if x == y => Some(false),
+        _ if operand.is_int() => decide(op, operand.lane(), range_of(b, x), range_of(b, y)),
+        _ => None,
+    };
+    if let Some(known) = known {
+        return b.make_const(ty, known.into()).map(Some);
+    }
+    // A truth value, or one made a number, against 0 or 1.
+    let truth = b.matches(x, Op::ExtendU).map_or(x, |[inner]| inner);
+    match (op, b.constant(y)) {
+        _ if b.ty(truth) != ty => Ok(None),
+        (Op::Eq, Some(1)) | (Op::Ne, Some(0)) => Ok(Some(truth)),
+        (Op::Eq, Some(0)) | (Op::Ne, Some(1)) => b.unary(Op::Not, truth).map(Some),
+        _ => Ok(None),
+    }
+}
+
+pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwise: Value) -> Folded {
+    let arm = |value, side: usize| {
+        b.matches::<3>(value, Op::Select).filter(|args| args[0] == condition).map_or(value, |args| args[side])
+    };
+    let arms = (arm(then, 1), arm(otherwise, 2));
+    match (b[condition].op, b.constant(then), b.constant(otherwise)) {
+        (Op::Const, ..) => Ok(Some(if b[condition].imm != 0 { then } else { otherwise })),
+        _ if then == otherwise => Ok(Some(then)),
+        (Op::Not, ..) => b.select(b.args(condition)[0], otherwise, then).map(Some),
+        _ if arms != (then, otherwise) => b.select(condition, arms.0, arms.1).map(Some),
+        (_, Some(1), _) if ty.is_truth() => b.binary(Op::Or, condition, otherwise).map(Some),
+        (_, _, Some(0)) if ty.is_truth() => b.binary(Op::And, condition, then).map(Some),
+        (_, Some(_), _) | (_, _, Some(_)) if ty.is_truth() => {
+            let opposite = b.unary(Op::Not, condition)?;
+            let is_and = b.constant(then) == Some(0);
+            if is_and { b.binary(Op::And, opposite, otherwise) } else { b.binary(Op::Or, opposite, then) }.map(Some)
+        }
+        (Op::LtS | Op::LeS | Op::LtU | Op::LeU, ..) => ordered_choice(b, condition, then, otherwise),
+        _ => Ok(None),
+    }
+}
+
+/// A minimum, a maximum or a magnitude, spelled as a choice. Where the compared values are equal, so are the arms.
+fn ordered_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
+    let (is_signed, low, high) =
+        (matches!(b[condition].op, Op::LtS | Op::LeS), b.args(condition)[0], b.args(condition)[1]);
+    let (least, greatest) = if is_signed { (Op::MinS, Op::MaxS) } else { (Op::MinU, Op::MaxU) };
+    let is_zero = |value| is_signed && b.constant(value) == Some(0);
+    let negates = |value, of| b.matches(value, Op::Sub).is_some_and(|[zero, x]| x == of && is_zero(zero));
+    let subtracts = |value, x, y| b.matches(value, Op::Sub) == Some([x, y]);
+    match (then, otherwise) {
+        arms if arms == (low, high) => b.binary(least, low, high).map(Some),
+        arms if arms == (high, low) => b.binary(greatest, low, high).map(Some),
+        _ if is_zero(high) && otherwise == low && negates(then, low) => b.unary(Op::Abs, low).map(Some),
+        _ if is_zero(low) && then == high && negates(otherwise, high) => b.unary(Op::Abs, high).map(Some),
+        _ if subtracts(then, high, low) && subtracts(otherwise, low, high) => {
+            b.binary(if is_signed { Op::DistanceS } else { Op::DistanceU }, low, high).map(Some)
+        }
+        _ => Ok(None),
+    }
+}
