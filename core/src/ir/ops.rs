@@ -95,7 +95,7 @@ operations! {
     DivU: Int(2), Pinned;
     RemS: Int(2), Pinned;
     RemU: Int(2), Pinned;
-    /// The divisor is neither 0 nor -1. Only `legalize` makes these two.
+    /// The divisor is not zero, and the quotient fits. Only `legalize` makes these two.
     DivUncheckedS: Int(2), Pinned;
     RemUncheckedS: Int(2), Pinned;
     And: Bits(2), Pure, REDUCES;
@@ -271,6 +271,8 @@ operations! {
     Unbox: Other, Pinned;
     /// An object from the host's allocator, as an `I64`, not yet initialized. It takes its exit if there is none.
     Allocate: Other, Ordered;
+    /// How far into a box its vector is, as an `I64`.
+    PayloadOffset: Other, Pure;
     /// `object, vector..`: stands only in a state, for `object`, or if that is 0 for a box made at the exit.
     /// The immediate has the `vector_type` in its low half, and above it a number that tells boxes apart.
     LazyBox: Other, Pure;

@@ -25,10 +25,33 @@
 //! - `Pack` and `Reduce` are asked twice with the same types: as themselves, and as the operation in their immediate.
 //! - A `MaskToLanes` that costs 0 says that masks live in vector registers.
 
-use crate::arena::Arena;
-use crate::costs::{Cost, Costs};
+mod bits;
+mod convert;
+mod emitter;
+mod estimate;
+mod float;
+mod integer;
+mod lanes;
+mod masks;
+mod memory;
+mod partial;
+mod simplify;
+mod split;
+mod term;
+
+use core::cell::RefCell;
+
+use arrayvec::ArrayVec;
+use emitter::Emitter;
+pub use estimate::estimate;
+use memory::Place;
+use split::Vectors;
+use term::Term;
+
+use crate::arena::{Arena, Vec};
+use crate::costs::Costs;
 use crate::error::Result;
-use crate::ir::{Builder, Cfg, Function, Op, Rewriter, Type, Value};
+use crate::ir::{Address, Block, Builder, Cfg, Effect, Function, Inst, Op, Rewriter, Type, Value};
 
 /// The runtime's side of the pass. What it emits is not legalized, so it keeps to what every target accepts.
 /// It may make blocks, and the pass goes on in whichever is current.
@@ -43,42 +66,188 @@ pub trait Lowering {
 fn is_the_runtimes(op: Op) -> bool {
     use Op::*;
     matches!(op, Argument | SegmentBase | SegmentLen | SegmentWritable | Addressable | Poll | Interrupted | CallHost)
-        || matches!(op, CallPure | Count | Misspeculated | Allocate | Return)
+        || matches!(op, CallPure | Count | Misspeculated | Allocate | PayloadOffset | Return)
 }
 
 pub fn legalize(
     old: &Function,
     cfg: &Cfg,
     b: &mut Builder,
-    _costs: &dyn Costs,
+    costs: &dyn Costs,
     runtime: &mut dyn Lowering,
     scratch: Arena,
 ) -> Result {
-    let mut map = Rewriter::new(old, cfg, scratch)?;
     runtime.prologue(b)?;
-    for &block in cfg.order() {
-        if map.start(b, block) {
-            map.map_params(b, block);
-            for &value in old.body(block).iter().chain([&old[block].terminator]) {
-                let inst = old[value];
-                if is_the_runtimes(inst.op) {
-                    let new =
-                        map.with_mapped(old.args(value), |args| runtime.lower(b, inst.op, inst.ty, args, inst.imm))?;
-                    map.set(value, new);
-                } else if value == old[block].terminator {
-                    map.copy_terminator(b, block)?;
-                } else {
-                    map.copy(b, value)?;
-                }
-            }
-        }
-    }
-    Ok(())
+    let b = &RefCell::new(b);
+    let e = &Emitter::new(costs, Some(b));
+    let (map, vectors) = (Rewriter::new(old, cfg, scratch)?, Vectors::new(old, scratch)?);
+    let mut pass = Pass { old, map, vectors, b, e, runtime, operands: scratch.vec() };
+    pass.survey_loads();
+    cfg.order().iter().try_for_each(|&block| pass.copy_block(block))
 }
 
-/// Roughly what `op` costs at any width, once it is split and expanded. `operand` is as for [`Costs::cost`].
-pub fn estimate(costs: &dyn Costs, op: Op, result: Type, operand: Type) -> Cost {
-    let parts = result.bits().max(operand.bits()).div_ceil(costs.vector_bits()).max(1);
-    let part = |ty: Type| ty.with_lanes((ty.lanes() / parts).max(1));
-    parts * costs.cost(op, part(result), part(operand)).unwrap_or(5)
+struct Pass<'e, 'b, 'a> {
+    old: &'e Function<'e>,
+    /// It maps only scalars.
+    map: Rewriter<'e>,
+    vectors: Vectors<'e>,
+    b: &'e RefCell<&'b mut Builder<'a>>,
+    e: &'e Emitter<'e>,
+    runtime: &'e mut dyn Lowering,
+    /// Room for a list of new values.
+    operands: Vec<'e, Value>,
+}
+
+impl<'e> Pass<'e, '_, '_> {
+    fn copy_block(&mut self, block: Block) -> Result {
+        if !self.map.start(&mut self.b.borrow_mut(), block) {
+            return Ok(());
+        }
+        self.map_params(block)?;
+        let (old, body) = (self.old, self.old.body(block));
+        // The batch goes before the scalars that end the block, which often step what it reads.
+        let (mixed, scalars) =
+            body.split_at(body.iter().rposition(|&value| old.ty(value).is_vector()).map_or(0, |last| last + 1));
+        mixed.iter().try_for_each(|&value| self.copy(value))?;
+        let summaries = scalars.iter().take_while(|&&value| is_summary(old[value].op)).count();
+        scalars[..summaries].iter().try_for_each(|&value| self.copy(value))?;
+        self.flush();
+        scalars[summaries..].iter().try_for_each(|&value| self.copy(value))?;
+        self.end_block(block)
+    }
+
+    fn map_params(&mut self, block: Block) -> Result {
+        let b = self.b.borrow();
+        let mut rest = b.params(b.current());
+        for &param in self.old.params(block) {
+            let ty = self.old.ty(param);
+            let parts;
+            (parts, rest) = rest.split_at((ty.lanes() / self.e.register_lanes(ty)) as usize);
+            if ty.is_vector() { self.define(param, parts)? } else { self.map.set(param, parts[0]) }
+        }
+        Ok(())
+    }
+
+    fn end_block(&mut self, block: Block) -> Result {
+        let (old, e, end) = (self.old, self.e, self.old[block].terminator);
+        e.status()?;
+        match old[end].op {
+            Op::Jump => {
+                self.list_operands(end)?;
+                let to = Block(old[end].imm as u32);
+                let registers = old.params(to).iter().map(|&param| old.ty(param)).flat_map(|ty| {
+                    let lanes = e.register_lanes(ty);
+                    core::iter::repeat_n(ty.with_lanes(lanes), (ty.lanes() / lanes) as usize)
+                });
+                let mut b = self.b.borrow_mut();
+                let to = self.map.target(&mut b, to, registers)?;
+                b.jump(to, &self.operands)
+            }
+            Op::Branch => self.map.copy_terminator(&mut self.b.borrow_mut(), block),
+            _ => self.copy(end),
+        }
+    }
+
+    /// Lists the new operands of `value`, with all the registers of each vector.
+    fn list_operands(&mut self, value: Value) -> Result {
+        self.operands.clear();
+        for &arg in self.old.args(value) {
+            let ty = self.old.ty(arg);
+            if !ty.is_vector() {
+                self.operands.try_push(self.map.get(arg))?;
+                continue;
+            }
+            let lanes = self.e.register_lanes(ty);
+            for first in (0..ty.lanes()).step_by(lanes as usize) {
+                let register = self.piece(arg, first, lanes).value();
+                self.operands.try_push(register)?;
+            }
+        }
+        self.e.status()
+    }
+
+    fn scalar(&self, old: Value) -> Term<'e> {
+        self.e.term(self.map.get(old), self.old.ty(old))
+    }
+
+    fn copy(&mut self, value: Value) -> Result {
+        let (old, Inst { op, ty, imm, .. }) = (self.old, self.old[value]);
+        if ty.is_vector() {
+            return self.defer(value);
+        }
+        let args = old.args(value);
+        let new = match op {
+            _ if op.is_lanewise() && !self.e.accepts(op, ty, old.ty(args[args.len() - 1])) => {
+                let operands: ArrayVec<Term, 3> = args.iter().map(|&arg| self.scalar(arg)).collect();
+                self.e.emit(op, ty, &operands, 0).value()
+            }
+            _ if is_summary(op) => self.summarize(value).value(),
+            Op::Load if !self.has_address(value, ty) => self.place(value).load(ty, None).value(),
+            Op::Store => return self.store(value),
+            _ => self.copy_plainly(value, op, ty, imm)?,
+        };
+        self.map.set(value, new);
+        self.e.status()
+    }
+
+    /// What is already legal is also folded and placed, so it is appended as it is.
+    fn copy_plainly(&mut self, value: Value, op: Op, ty: Type, imm: i64) -> Result<Value> {
+        if op.effect() >= Effect::Writes {
+            self.flush();
+        }
+        self.list_operands(value)?;
+        let mut b = self.b.borrow_mut();
+        if is_the_runtimes(op) {
+            self.runtime.lower(&mut b, op, ty, &self.operands, imm)
+        } else {
+            b.append(op, ty, &self.operands, imm)
+        }
+    }
+
+    fn has_address(&self, access: Value, ty: Type) -> bool {
+        let Address { offset, shift, .. } = Address::unpack(self.old[access].imm);
+        let has_index = self.old.constant(self.old.args(access)[1]) != Some(0);
+        self.e.costs.has_address_mode(ty, has_index.then_some(shift), offset)
+    }
+
+    fn store(&mut self, store: Value) -> Result {
+        self.flush();
+        let (args, place) = (self.old.args(store), self.place(store));
+        let (data, whole) = (args[2], self.old.ty(args[2]));
+        if !whole.is_vector() {
+            place.store(self.scalar(data), None);
+            return self.e.status();
+        }
+        let (ty, lanes) = (self.register(whole), self.e.register_lanes(whole));
+        let place = place.for_parts(ty, whole);
+        for first in (0..whole.lanes()).step_by(lanes as usize) {
+            let (place, value) = (place.plus((first * ty.lane().bytes()).into()), self.piece(data, first, lanes));
+            match args.get(3).map(|&mask| self.piece(mask, first, lanes)).filter(|mask| !mask.is(1)) {
+                Some(mask) if self.e.costs.masked_cost(Op::Store, ty).is_none() => {
+                    self.store_lanes(place, value, mask)?
+                }
+                mask => place.store(value, mask),
+            }
+        }
+        self.e.status()
+    }
+
+    /// A masked store, with a branch around each lane.
+    fn store_lanes(&mut self, place: Place<'e>, value: Term<'e>, mask: Term<'e>) -> Result {
+        for lane in 0..value.ty.lanes() {
+            let is_set = mask.extract(lane).value();
+            self.e.status()?;
+            let next = self.b.borrow_mut().new_block(&[])?;
+            self.b.borrow_mut().require(is_set, next, &[])?;
+            place.plus((lane * value.ty.lane().bytes()).into()).store(value.extract(lane), None);
+            self.b.borrow_mut().jump(next, &[])?;
+            self.b.borrow_mut().start(next);
+        }
+        Ok(())
+    }
+}
+
+/// Whether `op` makes a scalar from a vector.
+fn is_summary(op: Op) -> bool {
+    matches!(op, Op::Extract | Op::Reduce | Op::Any | Op::MaskBits)
 }

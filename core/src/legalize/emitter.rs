@@ -1,0 +1,203 @@
+//! Emits operations on values that fit a register, expanding those that the target refuses.
+//!
+//! It never folds through the builder, whose canonical forms may be the very ones that were refused. Errors stick,
+//! so that expansions read as formulas. Without an output it only adds up costs, which is how they are estimated.
+
+use core::cell::{Cell, RefCell};
+
+use arrayvec::ArrayVec;
+
+use super::term::Term;
+use super::{convert, float, integer, lanes, masks, partial, simplify};
+use crate::costs::{Cost, Costs};
+use crate::error;
+use crate::error::{Error, Result};
+use crate::ir::{Builder, Effect, Inst, Lane, Op, Shape, Type, Value};
+
+/// The most operands that anything here has: a `Build` of 128 bits.
+pub const MAX_OPERANDS: usize = 16;
+
+/// A shared builder, less its lifetimes.
+pub trait Output {
+    fn write(&self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value>;
+
+    fn intern(&self, bytes: &[u8]) -> Result<i64>;
+
+    fn inst(&self, value: Value) -> Inst;
+
+    fn arg(&self, value: Value, position: usize) -> Option<Value>;
+}
+
+impl Output for RefCell<&mut Builder<'_>> {
+    fn write(&self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
+        let mut b = self.borrow_mut();
+        if op.effect() <= Effect::Pinned { b.number(op, ty, args, imm) } else { b.append(op, ty, args, imm) }
+    }
+
+    fn intern(&self, bytes: &[u8]) -> Result<i64> {
+        self.borrow_mut().intern(bytes)
+    }
+
+    fn inst(&self, value: Value) -> Inst {
+        self.borrow()[value]
+    }
+
+    fn arg(&self, value: Value, position: usize) -> Option<Value> {
+        self.borrow().args(value).get(position).copied()
+    }
+}
+
+pub struct Emitter<'e> {
+    pub costs: &'e dyn Costs,
+    pub register_bits: u32,
+    /// Masks live in vector registers, as lanes of -1 or 0.
+    pub masks_are_lanes: bool,
+    builder: Option<&'e dyn Output>,
+    error: Cell<Option<Error>>,
+    spent: Cell<Cost>,
+}
+
+impl<'e> Emitter<'e> {
+    pub fn new(costs: &'e dyn Costs, builder: Option<&'e dyn Output>) -> Self {
+        let (mask, register_bits) = (Type::new(Lane::M32, 4), costs.vector_bits());
+        let masks_are_lanes = costs.cost(Op::MaskToLanes, mask.as_int(), mask) == Some(0);
+        Emitter { costs, register_bits, masks_are_lanes, builder, error: Cell::new(None), spent: Cell::new(0) }
+    }
+
+    /// The builder, until something fails.
+    pub fn output(&self) -> Option<&'e dyn Output> {
+        self.builder.filter(|_| self.error.get().is_none())
+    }
+
+    pub fn status(&self) -> Result {
+        self.error.get().map_or(Ok(()), Err)
+    }
+
+    /// The cost of all that was emitted without an output.
+    pub fn spent(&self) -> Cost {
+        self.spent.get()
+    }
+
+    /// Keeps the first error.
+    pub fn check<T>(&self, result: Result<T>) -> Option<T> {
+        result.inspect_err(|&error| self.error.set(self.error.get().or(Some(error)))).ok()
+    }
+
+    pub fn refuse(&'e self, ty: Type) -> Term<'e> {
+        self.check::<()>(Err(error!(InternalError, "the target refuses an operation that cannot be expanded")));
+        self.unknown(ty)
+    }
+
+    /// How many lanes of `ty` one register holds.
+    pub fn register_lanes(&self, ty: Type) -> u32 {
+        ty.lanes().min(self.register_bits >> ty.lane_bits().trailing_zeros())
+    }
+
+    pub fn accepts(&self, op: Op, result: Type, operand: Type) -> bool {
+        self.costs.cost(op, result, operand).is_some()
+    }
+
+    /// Whether the target has the arithmetic operation `op` on `ty`.
+    pub fn has(&self, op: Op, ty: Type) -> bool {
+        self.accepts(op, ty, ty)
+    }
+
+    pub fn term(&'e self, value: Value, ty: Type) -> Term<'e> {
+        let Some(output) = self.output() else { return self.unknown(ty) };
+        let Inst { op, ty, imm, .. } = output.inst(value);
+        Term { e: self, value, ty, op, imm }
+    }
+
+    pub fn unknown(&'e self, ty: Type) -> Term<'e> {
+        Term { e: self, value: Value::NONE, ty, op: Op::Param, imm: 0 }
+    }
+
+    /// `bits` in every lane. It is only written if something uses it.
+    pub fn constant(&'e self, ty: Type, bits: i64) -> Term<'e> {
+        Term { e: self, value: Value::NONE, ty, op: Op::Const, imm: ty.lane().normalize(bits) }
+    }
+
+    /// The vector of numbers whose lane `k` has the bits `lane(k)`.
+    pub fn lanes(&'e self, ty: Type, lane: &dyn Fn(u32) -> i64) -> Term<'e> {
+        if (1..ty.lanes()).all(|k| lane(k) == lane(0)) {
+            return self.constant(ty, lane(0));
+        }
+        self.write(Op::Lanes, ty, &[], self.table(ty.lanes(), ty.lane().bytes(), lane))
+    }
+
+    /// The immediate that names `count` numbers of `size` bytes, one for each lane of a register.
+    pub fn table(&self, count: u32, size: u32, entry: &dyn Fn(u32) -> i64) -> i64 {
+        let Some(output) = self.output() else { return 0 };
+        let mut bytes = [0; 2 * lanes::MAX_LANES + size_of::<i64>()];
+        for k in 0..count {
+            bytes[(k * size) as usize..][..size_of::<i64>()].copy_from_slice(&entry(k).to_le_bytes());
+        }
+        self.check(output.intern(&bytes[..(count * size) as usize])).unwrap_or(0)
+    }
+
+    /// Writes an instruction as it is.
+    pub fn write(&'e self, op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Term<'e> {
+        let mut values = ArrayVec::<Value, MAX_OPERANDS>::new();
+        let value = if self.builder.is_some() {
+            values.extend(args.iter().map(|arg| arg.value()));
+            self.output().and_then(|output| self.check(output.write(op, ty, &values, imm)))
+        } else {
+            let is_free = args.is_empty() || op == Op::Part && imm == 0;
+            let cost = if is_free { 0 } else { self.cost(op, ty, args, imm).unwrap_or(1) };
+            self.spent.set(self.spent.get() + cost);
+            None
+        };
+        Term { e: self, value: value.unwrap_or(Value::NONE), ty, op, imm }
+    }
+
+    fn cost(&self, op: Op, ty: Type, args: &[Term], imm: i64) -> Option<Cost> {
+        let Some(last) = args.last() else { return self.costs.cost(op, ty, ty) };
+        let ask = |op: Op| self.costs.cost(op, ty, last.ty);
+        match op {
+            Op::Pack | Op::Reduce => ask(op).and_then(|_| ask(Op::from_imm(imm))),
+            Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl if ty.is_vector() && matches!(last.op, Op::Const | Op::Splat) => {
+                self.costs.cost(op, ty, ty.element()).or_else(|| ask(op))
+            }
+            Op::Part | Op::Concat | Op::ResizeMask if ty.is_mask() && self.masks_are_lanes => None,
+            Op::Part if imm == 0 && !ty.is_mask() => Some(0),
+            _ => ask(op),
+        }
+    }
+
+    /// Emits a pure operation, or what it expands to. Counts of vector shifts must be in range.
+    pub fn emit(&'e self, op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Term<'e> {
+        if let Some(simpler) = simplify::simplify(op, ty, args, imm) {
+            return simpler;
+        }
+        if self.cost(op, ty, args, imm).is_some() {
+            return self.write(op, ty, args, imm);
+        }
+        let (a, b) = (args[0], args[args.len() - 1]);
+        let expanded = match op.shape() {
+            Shape::Int(_) | Shape::Bits(_) | Shape::IntTest => integer::expand(op, a, b),
+            Shape::Float(_) | Shape::FloatTest => float::expand(op, a, b),
+            Shape::Convert => convert::expand(op, ty, a),
+            Shape::Select => masks::select(a, args[1], b),
+            Shape::Partial => Some(partial::expand(op, a, args[1], b)),
+            Shape::Other if ty.is_mask() || a.ty.is_mask() => masks::expand(op, ty, a, b, imm),
+            Shape::Other => lanes::expand(op, ty, a, b, imm),
+        };
+        match expanded {
+            Some(term) => term,
+            None if op.is_lanewise() && ty.is_vector() => lanes::one_by_one(op, ty, args),
+            None => self.refuse(ty),
+        }
+    }
+
+    /// Like `emit`, for a lane-wise operation of the program, whose shift counts may be anything.
+    pub fn apply(&'e self, op: Op, ty: Type, args: &[Term<'e>]) -> Term<'e> {
+        match (op, args) {
+            (Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl, &[a, count]) if ty.is_vector() => {
+                let is_in_range = count.unsigned_bits() <= ty.lane_bits().ilog2();
+                let mask = i64::from(ty.lane_bits() - 1);
+                a.binary(op, if is_in_range { count } else { count.map_count(&|count| count & mask) })
+            }
+            _ => self.emit(op, ty, args, 0),
+        }
+    }
+}

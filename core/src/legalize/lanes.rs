@@ -1,0 +1,106 @@
+//! Moving lanes about, within what fits a register.
+
+use arrayvec::ArrayVec;
+
+use super::emitter::{Emitter, MAX_OPERANDS};
+use super::term::Term;
+use crate::ir::{Lane, Op, Type};
+
+/// The most lanes that a register has.
+pub const MAX_LANES: usize = 64;
+
+pub fn expand<'e>(op: Op, ty: Type, a: Term<'e>, b: Term<'e>, imm: i64) -> Option<Term<'e>> {
+    let (first, half) = (imm as u32, a.ty.lanes() / 2);
+    let in_half = || a.part(first & half, half);
+    Some(match op {
+        Op::Part if ty.lanes() < half => in_half().part(first % half, ty.lanes()),
+        Op::Extract if a.ty.bits() > Op::GROUP_BITS => in_half().extract(first % half),
+        Op::Reduce => reduce(Op::from_imm(imm), a),
+        Op::Pack if Op::from_imm(imm) == Op::Narrow => {
+            let (group, lanes) = (Op::GROUP_BITS / ty.lane_bits(), ty.lanes());
+            let even = |k: u32| k - k % group + 2 * k % group + 2 * k / group % 2 * lanes;
+            shuffle(a.cast(ty.lane()), b.cast(ty.lane()), &even)
+        }
+        _ => return None,
+    })
+}
+
+/// Folds the upper half onto the lower, and leaves the rest to a shorter `Reduce`.
+pub fn reduce(op: Op, a: Term) -> Term {
+    if a.ty.lanes() > 2 {
+        let [lower, upper] = a.halves();
+        lower.binary(op, upper).reduce(op)
+    } else if a.e.has(op, a.ty) && !a.ty.is_mask() {
+        a.binary(op, shuffle(a, a, &|k| if k == 0 { 1 } else { Op::ANY_LANE })).extract(0)
+    } else {
+        a.extract(0).binary(op, a.extract(1))
+    }
+}
+
+/// The last resort.
+pub fn one_by_one<'e>(op: Op, ty: Type, args: &[Term<'e>]) -> Term<'e> {
+    let e = args[0].e;
+    build(e, ty, 0, &|k| {
+        let lanes: ArrayVec<Term, 3> = args.iter().map(|arg| arg.extract(k)).collect();
+        e.emit(op, ty.element(), &lanes, 0)
+    })
+}
+
+/// The vector of `lane(first)` and those that follow.
+pub fn build<'e>(e: &'e Emitter<'e>, ty: Type, first: u32, lane: &dyn Fn(u32) -> Term<'e>) -> Term<'e> {
+    if ty.is_mask() {
+        let ones = build(e, ty.as_int(), first, &|k| lane(k).resize(ty.as_int().lane(), false));
+        return (ones.like(0) - ones).lanes_to_mask();
+    }
+    if ty.bits() > Op::GROUP_BITS {
+        let half = ty.with_lanes(ty.lanes() / 2);
+        return build(e, half, first, lane).concat(build(e, half, first + half.lanes(), lane));
+    }
+    let lanes: ArrayVec<Term, MAX_OPERANDS> = (first..first + ty.lanes()).map(lane).collect();
+    e.write(Op::Build, ty, &lanes, 0)
+}
+
+/// The vector of their type whose lane `k` is lane `source(k)` of `a` followed by `b`, or `Op::ANY_LANE`.
+pub fn shuffle<'e>(a: Term<'e>, b: Term<'e>, source: &dyn Fn(u32) -> u32) -> Term<'e> {
+    let (e, lanes) = (a.e, a.ty.lanes());
+    let pattern: ArrayVec<u16, MAX_LANES> = (0..lanes).map(|k| source(k) as u16).collect();
+    let read = || (0..).zip(pattern.iter().map(|&lane| u32::from(lane))).filter(|&(_, lane)| lane != Op::ANY_LANE);
+    let (a, b) = match (read().any(|(_, lane)| lane < lanes), read().any(|(_, lane)| lane >= lanes)) {
+        (_, false) => (a, a),
+        (false, true) => (b, b),
+        (true, true) => (a, b),
+    };
+    let is_single = a.same(b) || read().all(|(_, lane)| lane < lanes) || read().all(|(_, lane)| lane >= lanes);
+    let wrap = if is_single { lanes - 1 } else { 2 * lanes - 1 };
+    if is_single && (matches!(a.op, Op::Const | Op::Splat) || read().all(|(k, lane)| lane & wrap == k)) {
+        return a;
+    }
+    let entry = |k: u32| match u32::from(pattern[k as usize]) {
+        Op::ANY_LANE => Op::ANY_LANE.into(),
+        lane => (lane & wrap).into(),
+    };
+    e.write(Op::Shuffle, a.ty, &[a, b], e.table(lanes, 2, &entry))
+}
+
+/// The register of `ty` whose lane `k` is the lane `picks[k].1` of `sources[picks[k].0]`. The sources have one type.
+/// The first two are shuffled together, and then each other one into the result so far.
+pub fn pick<'e>(ty: Type, sources: &dyn Fn(u8) -> Term<'e>, count: u8, picks: &[(u8, u8)]) -> Term<'e> {
+    let lanes = ty.lanes().max(sources(0).ty.lanes());
+    let number = |source: u8| if ty.is_mask() { sources(source).mask_to_lanes() } else { sources(source) }.pad(lanes);
+    let mut result = number(0);
+    for next in count.min(2) - 1..count {
+        result = shuffle(result, number(next), &|k| match picks.get(k as usize) {
+            Some(&(source, lane)) if source == next => lanes + u32::from(lane),
+            Some(&(0, lane)) if next == 1 => lane.into(),
+            Some(&(source, _)) if source < next => k,
+            _ => Op::ANY_LANE,
+        });
+    }
+    let result = result.part(0, ty.lanes());
+    if ty.is_mask() { result.lanes_to_mask() } else { result }
+}
+
+/// `first`, `first + 1`, and so on.
+pub fn counting<'e>(e: &'e Emitter<'e>, lane: Lane, lanes: u32, first: u32) -> Term<'e> {
+    e.lanes(Type::new(lane, lanes), &|k| (first + k).into())
+}

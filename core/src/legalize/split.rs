@@ -1,0 +1,290 @@
+//! Splits vectors of any width into parts that fit a register.
+//!
+//! Emitting all the parts of one operation before the next would keep whole wide values in registers. So operations
+//! wait in a batch, and a part is made when something asks for it, or when the batch is flushed, a slice of lanes at
+//! a time. A *view*, such as a constant, a `Part` or a `Prefix`, has no parts of its own: each user makes the piece
+//! that it wants, and numbering shares it.
+
+use arrayvec::ArrayVec;
+
+use super::convert::{self, Sources};
+use super::lanes::{self, MAX_LANES};
+use super::memory::{self, Place};
+use super::term::Term;
+use super::{Pass, masks, partial};
+use crate::arena::{Arena, Vec};
+use crate::error::Result;
+use crate::ir::{Address, Function, Op, Shape, Type, Value, eval};
+
+/// Making a part recurs through the operations that it waits for, so longer chains are cut.
+const MAX_CHAIN: u8 = 12;
+
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    /// Where its parts start in `Vectors::parts`.
+    start: u32,
+    /// The lanes in each part. Until a `Load` is reached, and for a view, the most that a user wants at once.
+    lanes: u8,
+    /// The longest chain of waiting operations that ends in it.
+    chain: u8,
+}
+
+/// What the vectors of the old function have become.
+pub struct Vectors<'r> {
+    entries: &'r mut [Entry],
+    parts: Vec<'r, Value>,
+    waiting: Vec<'r, Value>,
+}
+
+impl<'r> Vectors<'r> {
+    pub fn new(old: &Function, scratch: Arena<'r>) -> Result<Self> {
+        let entries = scratch.filled(old.value_count(), Entry::default())?;
+        Ok(Vectors { entries, parts: scratch.vec(), waiting: scratch.vec() })
+    }
+}
+
+fn is_view(op: Op) -> bool {
+    matches!(op, Op::Const | Op::Lanes | Op::Splat | Op::Prefix | Op::Part | Op::Concat | Op::ResizeMask)
+}
+
+impl<'e> Pass<'e, '_, '_> {
+    /// Notes how each load is wanted. One whose users all widen it is better loaded in pieces than cut up afterwards.
+    /// No byte is loaded twice, as another thread could make the two differ between a check and its access.
+    pub(super) fn survey_loads(&mut self) {
+        let old = self.old;
+        for user in (0..old.value_count() as u32).rev().map(Value) {
+            let is_cut =
+                |arg: &&Value| matches!(old[**arg].op, Op::Load | Op::Part | Op::Concat) && old.ty(**arg).is_vector();
+            let is_live = old.use_count(user) > 0 || old.ty(user) == Type::VOID;
+            for &arg in old.args(user).iter().filter(|_| is_live).filter(is_cut) {
+                let wanted = self.lanes_wanted(user, old.ty(arg)) as u8;
+                let entry = &mut self.vectors.entries[arg.index()];
+                entry.lanes = entry.lanes.max(wanted);
+            }
+        }
+    }
+
+    fn lanes_wanted(&self, user: Value, operand: Type) -> u32 {
+        let (op, ty, whole) = (self.old[user].op, self.old.ty(user), self.e.register_lanes(operand));
+        let takes_halves = || partial::takes_halves(self.e, op, self.register(ty), self.register(operand));
+        match op.shape() {
+            _ if matches!(op, Op::Part | Op::Concat) => whole.min(self.vectors.entries[user.index()].lanes.into()),
+            Shape::Convert => whole.min(self.e.register_lanes(ty)),
+            Shape::Partial if operand != ty && takes_halves() => whole / 2,
+            _ => whole,
+        }
+    }
+
+    /// The type of the parts of `ty`.
+    pub(super) fn register(&self, ty: Type) -> Type {
+        ty.with_lanes(self.e.register_lanes(ty))
+    }
+
+    fn part_lanes(&self, value: Value) -> u32 {
+        let (ty, args) = (self.old.ty(value), self.old.args(value));
+        let whole = self.register(ty);
+        match self.old[value].op {
+            Op::Load => {
+                let piece = ty.with_lanes(u32::from(self.vectors.entries[value.index()].lanes).max(2));
+                let costs = self.e.costs;
+                let pays = piece != whole && costs.cost(Op::Part, ty.with_lanes(whole.lanes() / 2), whole) != Some(0);
+                let is_possible = || args.len() == 2 || costs.masked_cost(Op::Load, piece).is_some();
+                if pays && is_possible() { piece.lanes() } else { whole.lanes() }
+            }
+            Op::Gather => whole.lanes().min(self.e.register_lanes(self.old.ty(args[2]))),
+            _ => whole.lanes(),
+        }
+    }
+
+    /// Gives a parameter its parts.
+    pub(super) fn define(&mut self, param: Value, parts: &[Value]) -> Result {
+        let (start, lanes) = (self.vectors.parts.len() as u32, self.e.register_lanes(self.old.ty(param)) as u8);
+        self.vectors.entries[param.index()] = Entry { start, lanes, chain: 0 };
+        Ok(self.vectors.parts.try_extend_from_slice_copy(parts)?)
+    }
+
+    /// Adds an instruction that gives a vector to the batch.
+    pub(super) fn defer(&mut self, value: Value) -> Result {
+        let chain = self.old.args(value).iter().map(|arg| self.vectors.entries[arg.index()].chain).max().unwrap_or(0);
+        let lanes = if is_view(self.old[value].op) { 0 } else { self.part_lanes(value) };
+        let Vectors { entries, parts, waiting } = &mut self.vectors;
+        entries[value.index()] = Entry { start: parts.len() as u32, lanes: lanes as u8, chain: chain + 1 };
+        parts.try_resize(
+            parts.len() + self.old.ty(value).lanes().checked_div(lanes).unwrap_or(0) as usize,
+            Value::NONE,
+        )?;
+        waiting.try_push(value)?;
+        if chain + 1 >= MAX_CHAIN {
+            self.flush();
+        }
+        Ok(())
+    }
+
+    /// Makes all parts that still wait. Each is made in the step that its last lane falls in, unless needed sooner.
+    pub(super) fn flush(&mut self) {
+        let count = |pass: &Self, value: Value| {
+            pass.old.ty(value).lanes().checked_div(pass.vectors.entries[value.index()].lanes.into()).unwrap_or(0)
+        };
+        let steps = self.vectors.waiting.iter().map(|&value| count(self, value)).max().unwrap_or(0);
+        for step in 1..=steps {
+            for at in 0..self.vectors.waiting.len() {
+                let value = self.vectors.waiting[at];
+                let progress = step * count(self, value);
+                if progress > 0 && progress & (steps - 1) == 0 {
+                    self.part(value, (progress >> steps.ilog2()) - 1);
+                }
+            }
+        }
+        let Vectors { entries, waiting, .. } = &mut self.vectors;
+        waiting.iter().for_each(|value| entries[value.index()].chain = 0);
+        waiting.clear();
+    }
+
+    fn part(&mut self, value: Value, number: u32) -> Term<'e> {
+        let Entry { start, lanes, .. } = self.vectors.entries[value.index()];
+        let (at, ty) = ((start + number) as usize, self.old.ty(value).with_lanes(lanes.into()));
+        if self.vectors.parts[at] != Value::NONE || self.e.output().is_none() {
+            return self.e.term(self.vectors.parts[at], ty);
+        }
+        let part = self.make(value, number * ty.lanes(), ty);
+        self.vectors.parts[at] = part.value();
+        Term { value: self.vectors.parts[at], ..part }
+    }
+
+    /// The aligned run of `lanes` lanes of `value` from `first` on. It must fit a register.
+    pub(super) fn piece(&mut self, mut value: Value, mut first: u32, lanes: u32) -> Term<'e> {
+        let (old, e, ty) = (self.old, self.e, self.old.ty(value).with_lanes(lanes));
+        loop {
+            let args = old.args(value);
+            let size = match old[value].op {
+                Op::Const => return e.constant(ty, old[value].imm),
+                Op::Splat => return self.splat(value, ty),
+                Op::Prefix => return masks::prefix(ty, self.scalar(args[0]), first, old.ty(value).lanes()),
+                Op::Lanes => return e.lanes(ty, &|k| eval::table_entry(old.data(value), ty.lane().bytes(), first + k)),
+                Op::Part | Op::ResizeMask => {
+                    (value, first) = (args[0], first + old[value].imm as u32);
+                    continue;
+                }
+                Op::Concat if lanes <= old.ty(args[0]).lanes() => {
+                    let size = old.ty(args[0]).lanes();
+                    (value, first) = (args[(first / size) as usize], first % size);
+                    continue;
+                }
+                Op::Concat => old.ty(args[0]).lanes(),
+                _ => self.vectors.entries[value.index()].lanes.into(),
+            };
+            return if old.ty(value).lane() != ty.lane() {
+                self.convert(Op::ResizeMask, ty, value, first)
+            } else if lanes > size {
+                let lower = self.piece(value, first, lanes / 2);
+                lower.concat(self.piece(value, first + lanes / 2, lanes / 2))
+            } else {
+                self.part(value, first >> size.ilog2()).part(first & (size - 1), lanes)
+            };
+        }
+    }
+
+    fn splat(&self, value: Value, ty: Type) -> Term<'e> {
+        self.scalar(self.old.args(value)[0]).splat(ty)
+    }
+
+    fn convert(&mut self, op: Op, ty: Type, source: Value, first: u32) -> Term<'e> {
+        let lanes = ty.lanes().min(self.e.register_lanes(self.old.ty(source)));
+        let mut sources = Sources::new();
+        for offset in (0..ty.lanes()).step_by(lanes as usize) {
+            sources.push(self.piece(source, first + offset, lanes));
+        }
+        convert::convert(op, ty, sources)
+    }
+
+    pub(super) fn place(&self, access: Value) -> Place<'e> {
+        let args = self.old.args(access);
+        Place::new(self.scalar(args[0]), self.scalar(args[1]), Address::unpack(self.old[access].imm))
+    }
+
+    /// Emits the lanes of `value` from `first` on, as a `ty`.
+    fn make(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
+        let (e, op, args) = (self.e, self.old[value].op, self.old.args(value));
+        match op {
+            Op::Load => self.load(value, first, ty),
+            Op::Shuffle => self.shuffle(value, first, ty),
+            Op::Build => lanes::build(e, ty, first, &|k| self.scalar(args[k as usize])),
+            Op::MaskFromBits => e.emit(op, ty, &[self.scalar(args[0]) >> first.min(63)], 0),
+            Op::Gather => self.gather(value, first, ty),
+            Op::Compress if ty != self.old.ty(value) => e.refuse(ty),
+            _ if op.shape() == Shape::Convert => self.convert(op, ty, args[0], first),
+            _ => {
+                // The operands of what is left have as many bits as the result.
+                let mut operands = ArrayVec::<Term, 3>::new();
+                for &arg in args {
+                    let scale = |lanes: u32| (lanes * ty.lane_bits()) >> self.old.ty(arg).lane_bits().ilog2();
+                    let (first, lanes) = (scale(first), scale(ty.lanes()));
+                    operands.push(self.piece(arg, first, lanes));
+                }
+                e.apply(op, ty, &operands)
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn load(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
+        let mask = self.old.args(value).get(2).map(|&mask| self.piece(mask, first, ty.lanes()));
+        self.place(value).for_parts(ty, self.old.ty(value)).plus((first * ty.lane().bytes()).into()).load(ty, mask)
+    }
+
+    #[inline(never)]
+    fn gather(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
+        let args = self.old.args(value);
+        let [mask, indices] = [args[1], args[2]].map(|arg| self.piece(arg, first, ty.lanes()));
+        memory::gather(ty, self.scalar(args[0]), mask, indices, Address::unpack(self.old[value].imm))
+    }
+
+    #[inline(never)]
+    fn shuffle(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
+        let (e, old, args) = (self.e, self.old, self.old.args(value));
+        let (total, from) = (old.ty(args[0]).lanes(), self.register(old.ty(args[0])));
+        let (mut sources, mut picks) = (ArrayVec::<Value, MAX_LANES>::new(), ArrayVec::<(u8, u8), MAX_LANES>::new());
+        let (mut latest, mut source) = (u32::MAX, 0);
+        for lane in old.pattern(value).skip(first as usize).take(ty.lanes() as usize) {
+            let start = lane & !(from.lanes() - 1);
+            if start != core::mem::replace(&mut latest, start) {
+                let register = self.piece(args[usize::from(start >= total)], start & (total - 1), from.lanes()).value();
+                source = sources.iter().position(|&known| known == register).unwrap_or_else(|| {
+                    sources.push(register);
+                    sources.len() - 1
+                });
+            }
+            picks.push((source as u8, (lane - start) as u8));
+        }
+        lanes::pick(ty, &|source| e.term(sources[usize::from(source)], from), sources.len() as u8, &picks)
+    }
+
+    /// Folds the registers of `vector` into `count`, upper half onto lower, and gives the one with this number.
+    fn fold(&mut self, op: Op, vector: Value, number: u32, count: u32) -> Term<'e> {
+        let (ty, lanes) = (self.old.ty(vector), self.e.register_lanes(self.old.ty(vector)));
+        if count * lanes == ty.lanes() {
+            return self.piece(vector, number * lanes, lanes);
+        }
+        let lower = self.fold(op, vector, number, 2 * count);
+        lower.binary(op, self.fold(op, vector, number + count, 2 * count))
+    }
+
+    /// Emits an instruction that makes a scalar from a vector.
+    pub(super) fn summarize(&mut self, value: Value) -> Term<'e> {
+        let (e, inst, mut vector) = (self.e, self.old[value], self.old.args(value)[0]);
+        let (total, lanes) = (self.old.ty(vector).lanes(), e.register_lanes(self.old.ty(vector)));
+        match inst.op {
+            Op::Extract => self.piece(vector, inst.imm as u32 & !(lanes - 1), lanes).extract(inst.imm as u32 % lanes),
+            Op::Reduce => self.fold(Op::from_imm(inst.imm), vector, 0, 1).reduce(Op::from_imm(inst.imm)),
+            Op::Any => {
+                while let Some([original]) = self.old.matches(vector, Op::ResizeMask) {
+                    vector = original;
+                }
+                e.emit(Op::Any, inst.ty, &[self.fold(Op::Or, vector, 0, 1)], 0)
+            }
+            _ => (0..total).step_by(lanes as usize).fold(e.constant(inst.ty, 0), |bits, first| {
+                bits | masks::bits(self.piece(vector, first, lanes)) << first
+            }),
+        }
+    }
+}

@@ -1,0 +1,264 @@
+//! Values with operators, for writing expansions. `>>` is unsigned.
+
+use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
+
+use super::emitter::Emitter;
+use crate::ir::{Lane, Op, Shape, Type, Value, eval};
+
+/// A value of the new function that fits a register, and the head of the instruction that gives it.
+#[derive(Clone, Copy)]
+pub struct Term<'e> {
+    pub e: &'e Emitter<'e>,
+    /// `Value::NONE` for a constant that is not written yet, and for everything when there is no output.
+    pub value: Value,
+    pub ty: Type,
+    pub op: Op,
+    pub imm: i64,
+}
+
+/// A term, or the bits of a constant that takes the other operand's type.
+pub trait Operand<'e>: Copy {
+    fn beside(self, other: Term<'e>) -> Term<'e>;
+}
+
+impl<'e> Operand<'e> for Term<'e> {
+    fn beside(self, _: Term<'e>) -> Term<'e> {
+        self
+    }
+}
+
+impl<'e> Operand<'e> for i64 {
+    fn beside(self, other: Term<'e>) -> Term<'e> {
+        other.like(self)
+    }
+}
+
+impl<'e> Term<'e> {
+    pub fn value(self) -> Value {
+        if self.value != Value::NONE || self.op != Op::Const {
+            self.value
+        } else if self.ty.is_mask() && !self.e.has(Op::Const, self.ty) {
+            self.e.write(Op::LanesToMask, self.ty, &[self.e.constant(self.ty.as_int(), -self.imm)], 0).value
+        } else {
+            self.e.write(Op::Const, self.ty, &[], self.imm).value
+        }
+    }
+
+    pub fn constant(self) -> Option<i64> {
+        (self.op == Op::Const).then_some(self.imm)
+    }
+
+    pub fn is(self, bits: i64) -> bool {
+        self.op == Op::Const && self.imm == self.ty.lane().normalize(bits)
+    }
+
+    /// Whether the two are known to be equal.
+    pub fn same(self, other: Term) -> bool {
+        let are_equal = other.op == Op::Const && self.ty == other.ty && self.is(other.imm);
+        are_equal || self.value == other.value && self.value != Value::NONE
+    }
+
+    pub fn arg(self, position: usize) -> Option<Term<'e>> {
+        let output = self.e.output().filter(|_| self.value != Value::NONE)?;
+        output.arg(self.value, position).map(|arg| self.e.term(arg, self.ty))
+    }
+
+    /// Its first operand, if it is an `op`.
+    #[inline]
+    pub fn of(self, op: Op) -> Option<Term<'e>> {
+        if self.op == op { self.arg(0) } else { None }
+    }
+
+    /// Its first two operands, if it is an `op`.
+    #[inline]
+    pub fn pair_of(self, op: Op) -> Option<(Term<'e>, Term<'e>)> {
+        self.of(op).and_then(|first| Some((first, self.arg(1)?)))
+    }
+
+    /// What it is the complement of.
+    pub fn complemented(self) -> Option<Term<'e>> {
+        self.of(Op::Not).or_else(|| self.pair_of(Op::Xor).filter(|(_, ones)| ones.is(-1)).map(|(x, _)| x))
+    }
+
+    /// The scalar that is in every lane.
+    pub fn uniform(self) -> Option<Term<'e>> {
+        self.constant().map(|bits| self.e.constant(self.ty.element(), bits)).or_else(|| self.of(Op::Splat))
+    }
+
+    /// How many low bits of an integer may be set, judging by its own instruction.
+    pub fn unsigned_bits(self) -> u32 {
+        let length = |bits: i64| u64::BITS - eval::unsigned(self.ty.lane(), bits).leading_zeros();
+        let constant = || self.arg(1).and_then(Term::constant);
+        let known = match self.op {
+            Op::Const => Some(length(self.imm)),
+            Op::ExtendU => self.arg(0).map(|narrow| narrow.bits()),
+            Op::And | Op::MinU => constant().map(length),
+            Op::ShrU => constant().map(|count| self.bits() - (count as u32 & (self.bits() - 1))),
+            Op::Splat => self.arg(0).map(Term::unsigned_bits),
+            _ => None,
+        };
+        known.unwrap_or(self.bits())
+    }
+
+    /// How many low bits of an integer hold its value and its sign.
+    pub fn signed_bits(self) -> u32 {
+        let known = match self.op {
+            Op::Const => Some(i64::BITS + 1 - (self.imm ^ self.imm >> 63).leading_zeros()),
+            Op::ExtendS => self.arg(0).map(|narrow| narrow.bits()),
+            Op::Splat => self.arg(0).map(Term::signed_bits),
+            _ => None,
+        };
+        known.unwrap_or_else(|| self.bits().min(self.unsigned_bits() + 1))
+    }
+
+    /// The width of a lane.
+    pub fn bits(self) -> u32 {
+        self.ty.lane_bits()
+    }
+
+    /// A constant of the same type.
+    pub fn like(self, bits: i64) -> Term<'e> {
+        self.e.constant(self.ty, bits)
+    }
+
+    /// A float constant of the same type.
+    pub fn like_float(self, value: f64) -> Term<'e> {
+        self.like(eval::from_f64(self.ty.lane(), value))
+    }
+
+    pub fn unary(self, op: Op) -> Term<'e> {
+        self.e.emit(op, self.ty, &[self], 0)
+    }
+
+    /// An arithmetic operation or a comparison.
+    #[inline]
+    pub fn binary(self, op: Op, other: impl Operand<'e>) -> Term<'e> {
+        self.with(op, other.beside(self))
+    }
+
+    fn with(self, op: Op, other: Term<'e>) -> Term<'e> {
+        let is_test = matches!(op.shape(), Shape::IntTest | Shape::FloatTest);
+        self.e.emit(op, if is_test { self.ty.condition() } else { self.ty }, &[self, other], 0)
+    }
+
+    pub fn select(self, then: Term<'e>, otherwise: Term<'e>) -> Term<'e> {
+        self.e.emit(Op::Select, then.ty, &[self, then, otherwise], 0)
+    }
+
+    pub fn is_negative(self) -> Term<'e> {
+        self.binary(Op::LtS, 0)
+    }
+
+    /// Its sign in every bit.
+    pub fn sign(self) -> Term<'e> {
+        self.shift_right(true, self.bits() - 1)
+    }
+
+    pub fn shift_right(self, signed: bool, count: u32) -> Term<'e> {
+        self.binary(if signed { Op::ShrS } else { Op::ShrU }, i64::from(count))
+    }
+
+    /// Applies `job` to a shift count in such a way that a uniform one stays so.
+    pub fn map_count(self, job: &dyn Fn(Term<'e>) -> Term<'e>) -> Term<'e> {
+        self.uniform().map_or_else(|| job(self), |scalar| job(scalar).splat(self.ty))
+    }
+
+    /// Converts each lane to `lane` by `op`, unless it has that type already.
+    pub fn convert(self, op: Op, lane: Lane) -> Term<'e> {
+        if self.ty.lane() == lane { self } else { self.e.emit(op, self.ty.with_lane(lane), &[self], 0) }
+    }
+
+    /// Extends or narrows integers.
+    pub fn resize(self, lane: Lane, signed: bool) -> Term<'e> {
+        let extend = if signed { Op::ExtendS } else { Op::ExtendU };
+        self.convert(if lane.bits() < self.bits() { Op::Narrow } else { extend }, lane)
+    }
+
+    pub fn mask_to_lanes(self) -> Term<'e> {
+        self.convert(Op::MaskToLanes, Lane::int(self.bits()))
+    }
+
+    pub fn lanes_to_mask(self) -> Term<'e> {
+        self.convert(Op::LanesToMask, Lane::mask(self.bits()))
+    }
+
+    /// The same bits in other lanes. A vector is padded if it would not have two.
+    pub fn cast(self, lane: Lane) -> Term<'e> {
+        let bits = if self.ty.is_vector() { self.ty.bits().max(2 * lane.bits()) } else { lane.bits() };
+        self.e.emit(Op::Bitcast, Type::new(lane, bits / lane.bits()), &[self.pad(bits / self.bits())], 0)
+    }
+
+    /// Undoes a `cast` from `ty`.
+    pub fn cast_to(self, ty: Type) -> Term<'e> {
+        self.cast(ty.lane()).part(0, ty.lanes())
+    }
+
+    pub fn splat(self, ty: Type) -> Term<'e> {
+        self.e.emit(Op::Splat, ty, &[self], 0)
+    }
+
+    /// Itself, in at least `lanes` lanes.
+    pub fn pad(self, lanes: u32) -> Term<'e> {
+        if lanes <= self.ty.lanes() { self } else { self.e.emit(Op::Pad, self.ty.with_lanes(lanes), &[self], 0) }
+    }
+
+    pub fn part(self, first: u32, lanes: u32) -> Term<'e> {
+        let ty = self.ty.with_lanes(lanes);
+        if ty == self.ty { self } else { self.e.emit(Op::Part, ty, &[self], first.into()) }
+    }
+
+    pub fn halves(self) -> [Term<'e>; 2] {
+        let half = self.ty.lanes() / 2;
+        [self.part(0, half), self.part(half, half)]
+    }
+
+    pub fn concat(self, upper: Term<'e>) -> Term<'e> {
+        self.e.emit(Op::Concat, self.ty.with_lanes(2 * self.ty.lanes()), &[self, upper], 0)
+    }
+
+    pub fn extract(self, lane: u32) -> Term<'e> {
+        self.e.emit(Op::Extract, self.ty.element(), &[self], lane.into())
+    }
+
+    pub fn reduce(self, op: Op) -> Term<'e> {
+        self.e.emit(Op::Reduce, self.ty.element(), &[self], op as i64)
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $op:ident,)+) => {$(
+        impl<'e, T: Operand<'e>> $name<T> for Term<'e> {
+            type Output = Term<'e>;
+
+            fn $method(self, other: T) -> Term<'e> {
+                self.binary(Op::$op, other)
+            }
+        }
+    )+};
+}
+
+operators!(Add add Add, Sub sub Sub, Mul mul Mul, BitAnd bitand And, BitOr bitor Or, BitXor bitxor Xor,);
+
+impl<'e> Shl<u32> for Term<'e> {
+    type Output = Term<'e>;
+
+    fn shl(self, count: u32) -> Term<'e> {
+        self.binary(Op::Shl, i64::from(count))
+    }
+}
+
+impl<'e> Shr<u32> for Term<'e> {
+    type Output = Term<'e>;
+
+    fn shr(self, count: u32) -> Term<'e> {
+        self.shift_right(false, count)
+    }
+}
+
+impl<'e> Not for Term<'e> {
+    type Output = Term<'e>;
+
+    fn not(self) -> Term<'e> {
+        self.unary(Op::Not)
+    }
+}
