@@ -118,6 +118,13 @@ impl<'a> Code<'a> {
         Label(self.labels.len().wrapping_sub(1) as u32)
     }
 
+    /// `count` labels with consecutive numbers, of which it gives the first.
+    pub(super) fn new_labels(&mut self, count: usize) -> Result<Label> {
+        let first = self.labels.len();
+        self.labels.try_resize(first + count, UNBOUND)?;
+        Ok(Label(first as u32))
+    }
+
     pub fn bind(&mut self, label: Label) {
         self.barrier = self.bytes.len();
         if let Some(place) = self.labels.get_mut(label.0 as usize) {
@@ -155,14 +162,14 @@ impl<'a> Code<'a> {
     pub(super) fn finish<'o>(
         mut self,
         target: &dyn Linker,
-        table: Option<(Label, &[u8])>,
+        table: Option<(Label, &'a [u8])>,
         arena: Arena<'o>,
     ) -> Result<(&'o [u8], usize)> {
         if self.is_exhausted {
             return Err(Error::OUT_OF_MEMORY);
         }
         if let Some((label, bytes)) = table {
-            self.pool.try_push(Entry { bytes: self.arena.copy(bytes)?, label })?;
+            self.pool.try_push(Entry { bytes, label })?;
         }
         let size = self.relax();
         if size > MAX_BYTES {

@@ -136,8 +136,8 @@ impl<'a> ExitTable<'a> {
         Ok(ExitTable { bytes })
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.bytes
+    pub fn into_bytes(self) -> &'a [u8] {
+        self.bytes.into_slice()
     }
 
     fn put(&mut self, tag: u8, ty: u8, payload: &[u8]) -> Result {

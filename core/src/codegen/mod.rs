@@ -1,11 +1,17 @@
 //! From legal IR to bytes: selection, register allocation, frames, block layout and encoding.
 //!
 //! An arch crate implements [`Target`]; everyone else sees it as a [`Backend`].
-#![allow(dead_code)]
 
+mod check;
 mod code;
+mod emit;
 mod exits;
+mod frames;
+mod layout;
+mod machine;
 mod operand;
+mod order;
+mod regalloc;
 mod select;
 mod target;
 
@@ -56,8 +62,24 @@ pub trait Backend: Costs {
 }
 
 impl<T: Target> Backend for T {
-    fn generate<'a>(&self, _: &Function, _: &Cfg, _: Settings, _: Arena<'a>, _: Arena) -> Result<MachineCode<'a>> {
-        Err(crate::error!(Unsupported, "code generation is not written yet"))
+    fn generate<'a>(
+        &self,
+        function: &Function,
+        cfg: &Cfg,
+        settings: Settings,
+        lasting: Arena<'a>,
+        scratch: Arena,
+    ) -> Result<MachineCode<'a>> {
+        scratch.scoped(|scratch| {
+            let (mut machine, insts, code) = select::select(self, function, cfg, scratch)?;
+            regalloc::allocate(&mut machine, scratch)?;
+            frames::place_frames(&mut machine);
+            if settings.verify {
+                scratch.scoped(|scratch| check::check(&machine, scratch))?;
+            }
+            let selected = emit::Selected { function, machine: &machine, insts: &insts };
+            emit::emit(self, selected, code, settings.thunk, lasting, scratch)
+        })
     }
 
     fn exit_thunk<'a>(&self, handler: ExitHandler, arena: Arena<'a>) -> Result<&'a [u8]> {

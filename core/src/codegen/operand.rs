@@ -1,6 +1,6 @@
 //! Registers, virtual and real, and what an instruction demands of them.
 
-use core::ops::{BitAnd, BitOr, BitOrAssign, Sub};
+use core::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -27,7 +27,10 @@ impl Class {
 pub struct Reg(pub(super) u8);
 
 impl Reg {
-    pub(super) const COUNT: usize = 72;
+    /// No register: the value is in its frame slot, or there is no preference. No set contains it.
+    pub(super) const NONE: Reg = Reg(72);
+    /// The length of a table that `NONE` may index too.
+    pub(super) const COUNT: usize = 73;
 
     pub const fn new(class: Class, number: u8) -> Reg {
         Reg(class as u8 * 32 + number)
@@ -82,9 +85,23 @@ impl RegSet {
         self.0 == 0
     }
 
+    pub(super) const fn len(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    pub(super) fn first(mut self) -> Option<Reg> {
+        self.next()
+    }
+
     /// A bit for the number of each member in `class`.
     pub const fn in_class(self, class: Class) -> u32 {
         (self.0 >> (32 * class as u32)) as u32
+    }
+}
+
+impl From<Class> for RegSet {
+    fn from(class: Class) -> RegSet {
+        [RegSet::new(!0, 0, 0), RegSet::new(0, !0, 0), RegSet::new(0, 0, !0)][class as usize]
     }
 }
 
@@ -125,6 +142,12 @@ impl Sub for RegSet {
 
     fn sub(self, other: RegSet) -> RegSet {
         RegSet(self.0 & !other.0)
+    }
+}
+
+impl SubAssign for RegSet {
+    fn sub_assign(&mut self, other: RegSet) {
+        self.0 &= !other.0;
     }
 }
 
@@ -183,9 +206,14 @@ impl VReg {
         Kind(self.0 as u8 & 15)
     }
 
+    pub(super) const fn class(self) -> Class {
+        self.kind().class()
+    }
+
     /// It is read, in a register.
     pub const fn read(self) -> Operand {
-        Operand { vreg: self, role: Role::Read, constraint: Constraint::Register }
+        let (role, constraint) = (Role::Read, Constraint::Register);
+        Operand { vreg: self, role, constraint, detail: 0, reg: Reg::NONE }
     }
 
     /// It is read, in a register or a frame slot. An instruction may have one such operand.
@@ -208,7 +236,7 @@ impl VReg {
     /// It is written over the operand at `position`, a plain `read`, which is copied first if it is still needed.
     /// No input with another value is in that register.
     pub const fn write_over(self, position: u8) -> Operand {
-        Operand { constraint: Constraint::Reuse(position), ..self.write() }
+        Operand { constraint: Constraint::Reuse, detail: position, ..self.write() }
     }
 }
 
@@ -223,8 +251,8 @@ pub(super) enum Role {
 pub(super) enum Constraint {
     Register,
     Low,
-    Fixed(Reg),
-    Reuse(u8),
+    Fixed,
+    Reuse,
     Any,
     /// Only an exit reads it, from wherever it is.
     Exit,
@@ -235,12 +263,39 @@ pub struct Operand {
     pub(super) vreg: VReg,
     pub(super) role: Role,
     pub(super) constraint: Constraint,
+    /// The register that is `Fixed`, or the position to `Reuse`, and in the top bit whether the value dies here.
+    detail: u8,
+    /// What the allocator chose.
+    pub(super) reg: Reg,
 }
 
 impl Operand {
+    const DIES: u8 = 128;
+
+    pub(super) const fn for_exit(vreg: VReg) -> Operand {
+        Operand { constraint: Constraint::Exit, ..vreg.read() }
+    }
+
+    pub(super) const fn fixed_reg(self) -> Reg {
+        Reg(self.detail & !Operand::DIES)
+    }
+
+    pub(super) const fn reused_position(self) -> usize {
+        (self.detail & !Operand::DIES) as usize
+    }
+
+    /// No later instruction reads the value. Of two operands with one value, only one says so.
+    pub(super) const fn dies(self) -> bool {
+        self.detail & Operand::DIES != 0
+    }
+
+    pub(super) const fn set_dies(&mut self) {
+        self.detail |= Operand::DIES;
+    }
+
     /// It must be in `reg`. To clobber a register, write a temporary that is fixed there.
     pub const fn fixed(self, reg: Reg) -> Operand {
-        Operand { constraint: Constraint::Fixed(reg), ..self }
+        Operand { constraint: Constraint::Fixed, detail: reg.0, ..self }
     }
 
     /// It must be in a register whose number is below 16. For `write_over`, say so of the input.

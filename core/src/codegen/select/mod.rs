@@ -1,8 +1,14 @@
-//! Instruction selection: what a target sees of it.
+//! Instruction selection: what a target sees of it. `driver` walks the function.
+
+mod driver;
 
 use core::ops::Deref;
 
-use super::{Code, Kind, Label, Operand, VReg};
+pub(super) use driver::select;
+
+use super::machine::{Inst, Machine, Opcode};
+use super::operand::Constraint;
+use super::{Class, Code, Kind, Label, Operand, VReg};
 use crate::arena::Vec;
 use crate::error::Result;
 use crate::ir::{Block, Cfg, Effect, Function, Type, Value};
@@ -11,9 +17,12 @@ use crate::ir::{Block, Cfg, Effect, Function, Type, Value};
 pub struct Selector<'a, I> {
     function: &'a Function<'a>,
     cfg: &'a Cfg<'a>,
-    code: Code<'a>,
+    machine: Machine<'a>,
     insts: Vec<'a, I>,
-    has_masks: bool,
+    code: Code<'a>,
+    /// For each value: `NONE`, its own pending register once that is asked for, and then what was selected for it.
+    regs: &'a mut [VReg],
+    /// Where the instruction being selected is, and the number of the last one before it there that writes memory.
     block: Block,
     last_write: u32,
 }
@@ -34,7 +43,7 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
 
     /// The kind of register that holds a `ty`.
     pub fn kind(&self, ty: Type) -> Kind {
-        if ty.is_mask() && self.has_masks {
+        if ty.is_mask() && self.machine.abi.allocatable.in_class(Class::Mask) != 0 {
             Kind::MASK
         } else if ty.is_vector() || ty.is_float() {
             Kind::vector(ty.bytes())
@@ -45,30 +54,68 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
 
     /// The register that holds `value`. Asking is what makes it be computed, so ask only for what you use.
     pub fn reg(&mut self, value: Value) -> VReg {
-        VReg::pending(value.0, self.kind(self.ty(value)))
+        let pending = VReg::pending(value.0, self.kind(self.ty(value)));
+        self.regs[value.index()] = pending;
+        pending
     }
 
     /// A new register, for a result or a temporary.
     pub fn fresh(&mut self, kind: Kind) -> VReg {
-        VReg::new(0, kind)
+        self.machine.vreg_count += 1;
+        VReg::new(self.machine.vreg_count - 1, kind)
     }
 
     /// Appends an instruction with at most 12 operands.
-    pub fn emit(&mut self, inst: I, _operands: &[Operand]) -> Result {
-        Ok(self.insts.try_push(inst)?)
+    pub fn emit(&mut self, inst: I, operands: &[Operand]) -> Result {
+        let first = self.machine.operands.len();
+        self.machine.operands.try_extend_from_slice_copy(operands)?;
+        self.push_own(inst, first, operands.iter().any(|operand| operand.constraint == Constraint::Fixed))
     }
 
     /// Appends an instruction whose operands are a plain `write` of a new register, which it gives, and then a plain
     /// `read` of each input.
-    pub fn compute(&mut self, inst: I, kind: Kind, _inputs: &[VReg]) -> Result<VReg> {
-        self.emit(inst, &[])?;
-        Ok(self.fresh(kind))
+    pub fn compute(&mut self, inst: I, kind: Kind, inputs: &[VReg]) -> Result<VReg> {
+        let (first, result) = (self.machine.operands.len(), self.fresh(kind));
+        self.machine.operands.try_push(result.write())?;
+        for input in inputs {
+            self.machine.operands.try_push(input.read())?;
+        }
+        self.push_own(inst, first, false)?;
+        Ok(result)
+    }
+
+    fn push_own(&mut self, inst: I, first_operand: usize, has_fixed: bool) -> Result {
+        self.push(Opcode::Plain, first_operand, has_fixed)?;
+        Ok(self.insts.try_push(inst)?)
+    }
+
+    /// Appends an instruction whose operands are all from `first_operand` on.
+    fn push(&mut self, opcode: Opcode, first_operand: usize, has_fixed: bool) -> Result {
+        let count = self.machine.operands.len() - first_operand;
+        Ok(self.machine.insts.try_push(Inst {
+            opcode,
+            has_fixed,
+            is_negated: false,
+            own_operands: count as u8,
+            payload: self.insts.len() as u32,
+            first_operand: first_operand as u32,
+            operand_count: count as u32,
+        })?)
     }
 
     /// A constant that `inst` makes in its only operand. It floats: the allocator makes it where it is needed, before
     /// a loop if a register is to spare, and makes it again rather than spill it. Equal ones share a register.
     pub fn floating(&mut self, inst: I, kind: Kind) -> Result<VReg> {
-        self.compute(inst, kind, &[])
+        const WINDOW: usize = 32;
+        let mut recent = self.machine.constants.iter().rev().take(WINDOW);
+        if let Some(&(vreg, _)) = recent.find(|&&(vreg, made)| vreg.kind() == kind && self.insts[made as usize] == inst)
+        {
+            return Ok(vreg);
+        }
+        let vreg = self.fresh(kind);
+        self.machine.constants.try_push((vreg, self.insts.len() as u32))?;
+        self.insts.try_push(inst)?;
+        Ok(vreg)
     }
 
     /// See [`Code::pool`].

@@ -1,0 +1,186 @@
+//! A function after selection, as the allocator sees it: opaque instructions, their operands, and blocks in order.
+
+use core::ops::Range;
+
+use super::{Abi, Frame, Location, Operand, Reg, VReg};
+use crate::arena::Vec;
+use crate::ir::{Block, Value};
+
+/// No block.
+pub const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opcode {
+    /// The target's own.
+    Plain,
+    /// It writes the parameters of its block, which it starts.
+    Params,
+    /// A test, then the operands of its exit. The payload is its place in `Machine::checks`.
+    Check,
+    /// The address, the arguments, the result.
+    Call,
+    /// A test.
+    Branch,
+    /// One argument for each parameter.
+    Jump,
+    Return,
+    /// The address, then the arguments.
+    TailCall,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub opcode: Opcode,
+    /// Whether any operand is fixed in a register.
+    pub has_fixed: bool,
+    /// For a test, the condition is the opposite of the target's.
+    pub is_negated: bool,
+    /// How many of the operands are the target's.
+    pub own_operands: u8,
+    /// The number of the target's instruction.
+    pub payload: u32,
+    pub first_operand: u32,
+    pub operand_count: u32,
+}
+
+impl Inst {
+    pub fn operands(&self) -> Range<usize> {
+        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Check {
+    pub value: Value,
+    /// The number of the target's test.
+    pub test: u32,
+}
+
+/// A part of one of the function's arrays.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn len(self) -> u32 {
+        self.end - self.start
+    }
+}
+
+/// What code needs of the machine's state. It only grows along a path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    /// The groups of `Abi::callee_saved` below this are pushed, if the function writes them anywhere.
+    /// At `FRAME` all are, and the frame is open too.
+    pub level: u8,
+    /// A vector of more than 16 bytes has been written.
+    pub wide_vectors: bool,
+}
+
+impl Needs {
+    pub const FRAME: u8 = 31;
+
+    pub fn include(&mut self, other: Needs) {
+        self.level = self.level.max(other.level);
+        self.wide_vectors |= other.wide_vectors;
+    }
+}
+
+/// Blocks are numbered in an order where each follows its forward predecessors, and those of a loop are together.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockInfo {
+    pub source: Block,
+    pub insts: Span,
+    /// For a `Branch`, the likelier comes first, and is taken if the condition holds.
+    pub successors: [u32; 2],
+    /// The block whose `Branch` leads here, if one does.
+    pub brancher: u32,
+    /// The header of the innermost loop that holds it. A header holds itself.
+    pub header: u32,
+    /// For a header: that of the loop around its own, its loop's last block, and whether that holds no other loop.
+    pub outer: u32,
+    pub last: u32,
+    pub is_innermost: bool,
+    pub is_cold: bool,
+    pub needs: Needs,
+    /// The edits among its instructions, and those that come just before its `Jump`.
+    pub edits: Span,
+    pub edge_edits: Span,
+}
+
+impl BlockInfo {
+    pub fn terminator(&self) -> usize {
+        self.insts.end as usize - 1
+    }
+}
+
+/// What the allocator adds to the instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Move {
+        to: Reg,
+        from: Reg,
+    },
+    Swap(Reg, Reg),
+    Spill(Reg),
+    Reload(Reg),
+    /// Makes a floating constant.
+    Make(Reg),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Edit {
+    /// The instruction that it precedes.
+    pub before: u32,
+    /// It gives the width, the slot or the constant.
+    pub vreg: VReg,
+    pub action: Action,
+}
+
+pub struct Machine<'a> {
+    pub abi: Abi,
+    pub blocks: Vec<'a, BlockInfo>,
+    pub insts: Vec<'a, Inst>,
+    pub operands: Vec<'a, Operand>,
+    pub checks: Vec<'a, Check>,
+    /// The floating constants by rising index, each with the number of the target's instruction that makes it.
+    pub constants: Vec<'a, (VReg, u32)>,
+    pub vreg_count: u32,
+    /// The rest is the allocator's answer. Until then the frame holds only the `StackArea`.
+    pub frame: Frame,
+    pub edits: Vec<'a, Edit>,
+    /// The offset of each virtual register's slot, if any is spilled.
+    pub slots: &'a mut [u32],
+    /// A bit for each group of `Abi::callee_saved` that is written.
+    pub saved_groups: u32,
+}
+
+impl Machine<'_> {
+    pub fn operands_of(&self, inst: usize) -> &[Operand] {
+        &self.operands[self.insts[inst].operands()]
+    }
+
+    /// Where the parameters of a block are among the operands.
+    pub fn params(&self, block: u32) -> Range<usize> {
+        let first = &self.insts[self.blocks[block as usize].insts.start as usize];
+        if first.opcode == Opcode::Params { first.operands() } else { 0..0 }
+    }
+
+    pub fn ends_with(&self, block: &BlockInfo, opcode: Opcode) -> bool {
+        self.insts[block.terminator()].opcode == opcode
+    }
+
+    pub fn slot(&self, vreg: VReg) -> Location {
+        Location::Slot(self.slots[vreg.index()])
+    }
+
+    pub fn location(&self, operand: &Operand) -> Location {
+        if operand.reg == Reg::NONE { self.slot(operand.vreg) } else { Location::Reg(operand.reg) }
+    }
+}

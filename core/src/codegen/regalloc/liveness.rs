@@ -1,0 +1,283 @@
+//! Which values are live where, and which registers they would like, in one pass from the end of the function.
+//!
+//! A value that leaves its block gets one of a fixed number of bits, which it gives back outside its range of
+//! positions, so the cost is linear. One that finds no bit is taken to be live in all of its range. That is safe:
+//! at worst it is kept, or its slot is read, when nothing will use it.
+
+use crate::arena::Arena;
+use crate::codegen::machine::{BlockInfo, Machine, NONE, Opcode};
+use crate::codegen::operand::{Constraint, Role};
+use crate::codegen::{Class, Operand, Reg, VReg};
+use crate::error::Result;
+
+#[derive(Clone, Copy, Default)]
+pub struct Bits([u64; 4]);
+
+impl Bits {
+    const NO_BIT: u8 = 255;
+    /// The bits of each class.
+    const RANGES: [(u8, u8); 3] = [(0, 128), (128, 224), (224, 255)];
+
+    fn contains(&self, bit: u8) -> bool {
+        self.0[usize::from(bit / 64)] >> (bit % 64) & 1 != 0
+    }
+
+    fn insert(&mut self, bit: u8) {
+        self.0[usize::from(bit / 64)] |= 1 << (bit % 64);
+    }
+
+    fn remove(&mut self, bit: u8) {
+        self.0[usize::from(bit / 64)] &= !(1 << (bit % 64));
+    }
+
+    fn include(&mut self, other: Bits) {
+        self.0 = core::array::from_fn(|at| self.0[at] | other.0[at]);
+    }
+
+    pub fn without(self, other: Bits) -> Bits {
+        Bits(core::array::from_fn(|at| self.0[at] & !other.0[at]))
+    }
+
+    /// How many values of each class it holds.
+    pub fn counts(self) -> [u32; 3] {
+        let [first, second, third, last] = self.0;
+        let vectors = third.count_ones() + (last as u32).count_ones();
+        [first.count_ones() + second.count_ones(), vectors, (last >> 32).count_ones()]
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Life {
+    /// The position of the instruction that writes it. Constants have 0.
+    pub start: u32,
+    /// The last position where it may be live, or 0 if it never is.
+    pub end: u32,
+    /// The index of a value whose `wish` suits this one too, or `NONE`.
+    pub hint: u32,
+    pub wish: Reg,
+    /// Where the allocator last put it, which may have been given to another since.
+    pub reg: Reg,
+    bit: u8,
+    flags: u8,
+}
+
+impl Life {
+    const CONSTANT: u8 = 1;
+    const CROSSES_CALL: u8 = 2;
+
+    pub fn is_constant(&self) -> bool {
+        self.flags & Life::CONSTANT != 0
+    }
+
+    /// Whether a call that is not cold lies within its range.
+    pub fn crosses_call(&self) -> bool {
+        self.flags & Life::CROSSES_CALL != 0
+    }
+
+    pub fn is_in(&self, bits: &Bits) -> bool {
+        self.bit == Bits::NO_BIT || bits.contains(self.bit)
+    }
+}
+
+pub struct Liveness<'a> {
+    pub lives: &'a mut [Life],
+    /// What is live into each block, apart from its parameters.
+    pub live_in: &'a mut [Bits],
+    /// For a header, what the instructions of its loop read, unless they are cold or exits.
+    pub read_in_loop: &'a mut [Bits],
+}
+
+struct Scan<'s, 'a> {
+    liveness: &'s mut Liveness<'a>,
+    blocks: &'s [BlockInfo],
+    block: &'s BlockInfo,
+    /// Where the innermost loop around the block starts.
+    loop_start: u32,
+    live: Bits,
+    read: Bits,
+    /// Each bit is free before this position.
+    free_before: [u32; 256],
+    next_bit: [u8; 3],
+    next_call: u32,
+}
+
+impl<'a> Liveness<'a> {
+    /// It also marks the operands where values die.
+    pub fn new(machine: &mut Machine, arena: Arena<'a>) -> Result<Self> {
+        let blank = Life { start: 0, end: 0, hint: NONE, wish: Reg::NONE, reg: Reg::NONE, bit: Bits::NO_BIT, flags: 0 };
+        let mut liveness = Liveness {
+            lives: arena.filled(machine.vreg_count as usize, blank)?,
+            live_in: arena.filled(machine.blocks.len(), Bits::default())?,
+            read_in_loop: arena.filled(machine.blocks.len(), Bits::default())?,
+        };
+        for (vreg, _) in machine.constants.iter() {
+            liveness.lives[vreg.index()].flags = Life::CONSTANT;
+        }
+        for (position, inst) in machine.insts.iter().enumerate() {
+            for operand in machine.operands[inst.operands()].iter().filter(|operand| operand.role != Role::Read) {
+                liveness.lives[operand.vreg.index()].start = position as u32;
+            }
+        }
+        liveness.scan(machine);
+        liveness.close_loops(&machine.blocks);
+        Ok(liveness)
+    }
+
+    /// Finds what is live along forward edges.
+    fn scan(&mut self, machine: &mut Machine) {
+        let Machine { blocks, insts, operands, .. } = machine;
+        let mut scan = Scan {
+            liveness: self,
+            blocks,
+            block: &blocks[0],
+            loop_start: 0,
+            live: Bits::default(),
+            read: Bits::default(),
+            free_before: [u32::MAX; 256],
+            next_bit: Bits::RANGES.map(|(first, _)| first),
+            next_call: u32::MAX,
+        };
+        for (number, block) in blocks.iter().enumerate().rev() {
+            scan.start_block(block);
+            let end = &insts[block.terminator()];
+            if end.opcode == Opcode::Jump && end.operand_count > 0 {
+                let params = insts[blocks[block.successors[0] as usize].insts.start as usize].operands();
+                for (arg, param) in end.operands().zip(params) {
+                    scan.hint_argument(
+                        operands[arg].vreg,
+                        operands[param].vreg,
+                        block.successors[0] as usize <= number,
+                    );
+                }
+            }
+            for position in block.insts.range().rev() {
+                scan.instruction(position as u32, &mut operands[insts[position].operands()]);
+                if insts[position].opcode == Opcode::Call && !block.is_cold {
+                    scan.next_call = position as u32;
+                }
+            }
+            scan.finish_block(number);
+        }
+    }
+
+    /// In a reducible graph, what is live into a header is live in all its loop, and back edges add nothing else.
+    fn close_loops(&mut self, blocks: &[BlockInfo]) {
+        for (number, block) in blocks.iter().enumerate() {
+            let around = if block.header as usize == number { block.outer } else { block.header };
+            if let Some(&through) = self.live_in.get(around as usize) {
+                self.live_in[number].include(through);
+            }
+        }
+    }
+
+    pub fn is_live_into(&self, vreg: VReg, number: u32, block: &BlockInfo) -> bool {
+        let life = &self.lives[vreg.index()];
+        life.start < block.insts.start && block.insts.start <= life.end && life.is_in(&self.live_in[number as usize])
+    }
+}
+
+impl<'s> Scan<'s, '_> {
+    fn start_block(&mut self, block: &'s BlockInfo) {
+        (self.block, self.live, self.read) = (block, Bits::default(), Bits::default());
+        self.loop_start = self.blocks.get(block.header as usize).map_or(0, |header| header.insts.start);
+        for next in block.successors {
+            if let Some(&live) = self.liveness.live_in.get(next as usize) {
+                self.live.include(live);
+            }
+        }
+    }
+
+    fn finish_block(&mut self, number: usize) {
+        let (block, read_in_loop) = (self.block, &mut *self.liveness.read_in_loop);
+        self.liveness.live_in[number] = self.live;
+        if let Some(read) = read_in_loop.get_mut(block.header as usize).filter(|_| !block.is_cold) {
+            read.include(self.read);
+        }
+        if block.outer != NONE {
+            let inner = read_in_loop[number];
+            read_in_loop[block.outer as usize].include(inner);
+        }
+    }
+
+    /// A back edge runs more often than the others that may take the same value.
+    fn hint_argument(&mut self, arg: VReg, param: VReg, is_back_edge: bool) {
+        let life = &mut self.liveness.lives[arg.index()];
+        if !life.is_constant() && (life.hint == NONE || is_back_edge && life.start >= self.loop_start) {
+            life.hint = param.index() as u32;
+        }
+    }
+
+    fn instruction(&mut self, position: u32, operands: &mut [Operand]) {
+        let mut heir = (NONE, Class::General);
+        for operand in operands.iter_mut().filter(|operand| operand.role != Role::Read) {
+            heir = (self.write(operand), operand.vreg.class());
+        }
+        for operand in operands.iter_mut().filter(|operand| operand.role == Role::Read) {
+            let dies = self.read(position, operand.vreg, operand.constraint != Constraint::Exit);
+            let life = &mut self.liveness.lives[operand.vreg.index()];
+            if operand.constraint == Constraint::Fixed && !self.block.is_cold {
+                life.wish = operand.fixed_reg();
+            }
+            if dies {
+                operand.set_dies();
+                if heir.0 != NONE && heir.1 == operand.vreg.class() {
+                    life.hint = heir.0;
+                }
+            }
+        }
+    }
+
+    /// Gives the hint for the inputs that die here, so that a chain of operations stays in one register.
+    fn write(&mut self, operand: &mut Operand) -> u32 {
+        let life = &mut self.liveness.lives[operand.vreg.index()];
+        if life.end == 0 {
+            operand.set_dies();
+        } else if life.end > self.next_call {
+            life.flags |= Life::CROSSES_CALL;
+        }
+        if life.bit != Bits::NO_BIT {
+            self.live.remove(life.bit);
+            self.free_before[usize::from(life.bit)] = self.block.insts.start;
+        }
+        if life.hint == NONE && life.wish != Reg::NONE { operand.vreg.index() as u32 } else { life.hint }
+    }
+
+    /// Whether the value dies here. One from outside the loop never does, since the next iteration reads it too.
+    fn read(&mut self, position: u32, vreg: VReg, is_operand: bool) -> bool {
+        let mut life = self.liveness.lives[vreg.index()];
+        let is_last = life.end == 0;
+        if is_last {
+            life.end = if life.start < self.loop_start { self.end_of_loops_after(life.start) } else { position };
+            if life.start < self.block.insts.start && !life.is_constant() {
+                life.bit = self.take_bit(vreg.class(), life.end);
+            }
+            self.liveness.lives[vreg.index()] = life;
+        }
+        if life.bit == Bits::NO_BIT {
+            return is_last && life.start >= self.loop_start;
+        }
+        let dies = !self.live.contains(life.bit) && life.start >= self.loop_start;
+        self.live.insert(life.bit);
+        if is_operand {
+            self.read.insert(life.bit);
+        }
+        dies
+    }
+
+    /// The end of the outermost loop around the block that begins after `start`.
+    fn end_of_loops_after(&self, start: u32) -> u32 {
+        let mut header = &self.blocks[self.block.header as usize];
+        while let Some(outer) = self.blocks.get(header.outer as usize).filter(|outer| outer.insts.start > start) {
+            header = outer;
+        }
+        self.blocks[header.last as usize].insts.end - 1
+    }
+
+    fn take_bit(&mut self, class: Class, end: u32) -> u8 {
+        let ((first, limit), next) = (Bits::RANGES[class as usize], self.next_bit[class as usize]);
+        let found = (next..limit).chain(first..next).find(|&bit| end < self.free_before[usize::from(bit)]);
+        let Some(bit) = found else { return Bits::NO_BIT };
+        (self.free_before[usize::from(bit)], self.next_bit[class as usize]) = (0, bit + 1);
+        bit
+    }
+}

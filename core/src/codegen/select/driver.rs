@@ -1,0 +1,262 @@
+//! Selects a function from its end to its start, so that all uses of a value are seen before the value is.
+//!
+//! An operand is at first the *pending* register of an IR value. Those are replaced once every value has its own.
+
+use super::Selector;
+use crate::arena::{Arena, Vec};
+use crate::codegen::machine::{Check, Machine, NONE, Needs, Opcode, Span};
+use crate::codegen::order::order_blocks;
+use crate::codegen::{Code, Frame, Kind, Operand, Target, VReg};
+use crate::error;
+use crate::error::Result;
+use crate::ir::{Block, Cfg, Effect, Function, Op, Value};
+
+/// How many `NativeParam`s there are. Their registers have the first indices.
+const NATIVE_PARAMS: usize = 5;
+
+fn native_param(position: usize) -> VReg {
+    VReg::new(position as u32, Kind::GENERAL)
+}
+
+/// Gives the target's instructions beside the function, and a code buffer that holds only the pool.
+pub fn select<'a, T: Target>(
+    target: &T,
+    function: &'a Function<'a>,
+    cfg: &'a Cfg<'a>,
+    arena: Arena<'a>,
+) -> Result<(Machine<'a>, Vec<'a, T::Inst>, Code<'a>)> {
+    let blocks = order_blocks(function, cfg, arena)?;
+    let size = blocks.iter().map(|block| function.body(block.source).len() + 1).sum::<usize>() + 16;
+    let machine = Machine {
+        abi: target.abi(),
+        blocks,
+        insts: arena.with_capacity(size)?,
+        operands: arena.with_capacity(5 * size / 2)?,
+        checks: arena.with_capacity(16)?,
+        constants: arena.with_capacity(16)?,
+        vreg_count: NATIVE_PARAMS as u32,
+        frame: Frame { align: 16, ..Frame::default() },
+        edits: arena.vec(),
+        slots: &mut [],
+        saved_groups: 0,
+    };
+    let (insts, regs) = (arena.with_capacity(size)?, arena.filled(function.value_count(), VReg::NONE)?);
+    let s = Selector { function, cfg, machine, insts, code: Code::new(arena), regs, block: Block::NONE, last_write: 0 };
+    let mut driver = Driver { target, s, position: 0 };
+    for position in (0..driver.s.machine.blocks.len()).rev() {
+        driver.select_block(position)?;
+    }
+    driver.finish()?;
+    Ok((driver.s.machine, driver.s.insts, driver.s.code))
+}
+
+/// Until `finish`, the instructions are in reverse.
+struct Driver<'t, 'a, T: Target> {
+    target: &'t T,
+    s: Selector<'a, T::Inst>,
+    position: usize,
+}
+
+impl<T: Target> Driver<'_, '_, T> {
+    fn select_block(&mut self, position: usize) -> Result {
+        self.position = position;
+        let (block, start) = (self.s.machine.blocks[position].source, self.s.machine.insts.len() as u32);
+        self.select_instructions(block)?;
+        let first = self.s.machine.operands.len();
+        if position == 0 {
+            self.push_native_params(VReg::write)?;
+        }
+        for &param in self.s.function.params(block) {
+            let vreg = self.s.fresh(self.s.kind(self.s.ty(param)));
+            self.s.regs[param.index()] = vreg;
+            self.push_operand(vreg.write())?;
+        }
+        if self.s.machine.operands.len() > first {
+            self.s.push(Opcode::Params, first, position == 0)?;
+        }
+        self.s.machine.blocks[position].insts = Span { start, end: self.s.machine.insts.len() as u32 };
+        Ok(())
+    }
+
+    fn select_instructions(&mut self, block: Block) -> Result {
+        let f = self.s.function;
+        let (body, end) = (f.body(block), f[block].terminator);
+        let last_write = |body: &[Value]| {
+            body.iter().rfind(|&&value| f[value].op.effect() == Effect::Writes).map_or(0, |value| value.0)
+        };
+        let is_tail_next = f[end].op == Op::Jump && self.s.machine.blocks[self.position].successors[0] == NONE;
+        if is_tail_next {
+            self.select_tail(Block(f[end].imm as u32), f.args(end))?;
+        }
+        (self.s.block, self.s.last_write) = (block, last_write(body));
+        if !is_tail_next {
+            self.select_value(end)?;
+        }
+        for (at, &value) in body.iter().enumerate().rev() {
+            let inst = &f[value];
+            if inst.op.effect() == Effect::Writes {
+                self.s.last_write = last_write(&body[..at]);
+            } else if inst.op == Op::StackArea {
+                self.reserve_area(inst.imm);
+            }
+            if self.s.regs[value.index()] != VReg::NONE || inst.op.effect() >= Effect::Ordered {
+                self.select_value(value)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Selects a copy of a block that leads to a `Return`. Each copy has its own registers, so they are put in at once.
+    fn select_tail(&mut self, tail: Block, args: &[Value]) -> Result {
+        let (f, first) = (self.s.function, self.s.machine.operands.len());
+        self.select_instructions(tail)?;
+        for (&param, &arg) in f.params(tail).iter().zip(args) {
+            if self.s.regs[param.index()] != VReg::NONE {
+                self.s.regs[param.index()] = self.s.reg(arg);
+            }
+        }
+        for operand in &mut self.s.machine.operands[first..] {
+            while operand.vreg.is_pending() && f[Value(operand.vreg.index() as u32)].block == tail {
+                operand.vreg = self.s.regs[operand.vreg.index()];
+            }
+        }
+        for value in f.params(tail).iter().chain(f.body(tail)) {
+            self.s.regs[value.index()] = VReg::NONE;
+        }
+        Ok(())
+    }
+
+    /// Its block dominates its uses, even those that a target folds into an address.
+    fn reserve_area(&mut self, bytes: i64) {
+        let machine = &mut self.s.machine;
+        let bytes = bytes.clamp(0, 2 * i64::from(Frame::MAX_SIZE)) as u32;
+        machine.frame.size = machine.frame.size.max(bytes.next_multiple_of(16));
+        machine.blocks[self.position].needs.level = Needs::FRAME;
+    }
+
+    fn select_value(&mut self, value: Value) -> Result {
+        let (f, start) = (self.s.function, self.s.machine.insts.len());
+        let result = match f[value].op {
+            Op::NativeParam => native_param(f[value].imm as usize),
+            Op::CallNative => self.select_call(f.args(value))?,
+            Op::Check | Op::Service => self.select_check(value).map(|()| VReg::NONE)?,
+            op if op.effect() == Effect::Ends => self.select_terminator(value).map(|()| VReg::NONE)?,
+            _ => self.target.select(&mut self.s, value)?,
+        };
+        let asked = core::mem::replace(&mut self.s.regs[value.index()], result);
+        if asked != VReg::NONE && (result == VReg::NONE || result == asked || result.class() != asked.class()) {
+            return Err(error!(InternalError, "selection gave a value no register, or one of the wrong class"));
+        }
+        self.s.machine.insts[start..].reverse();
+        Ok(())
+    }
+
+    fn push_operand(&mut self, operand: Operand) -> Result {
+        Ok(self.s.machine.operands.try_push(operand)?)
+    }
+
+    fn push_read(&mut self, value: Value, constrain: impl FnOnce(VReg) -> Operand) -> Result {
+        let vreg = self.s.reg(value);
+        self.push_operand(constrain(vreg))
+    }
+
+    fn push_native_params(&mut self, role: fn(VReg) -> Operand) -> Result {
+        let arguments = self.s.machine.abi.arguments;
+        (0..NATIVE_PARAMS).try_for_each(|at| self.push_operand(role(native_param(at)).fixed(arguments[at])))
+    }
+
+    fn select_call(&mut self, args: &[Value]) -> Result<VReg> {
+        let (abi, first) = (self.s.machine.abi, self.s.machine.operands.len());
+        self.push_read(args[0], VReg::read)?;
+        for (&arg, reg) in args[1..].iter().zip(abi.arguments) {
+            self.push_read(arg, |vreg| vreg.read().fixed(reg))?;
+        }
+        let result = self.s.fresh(Kind::GENERAL);
+        self.push_operand(result.write().fixed(abi.result))?;
+        self.s.push(Opcode::Call, first, true)?;
+        self.s.machine.frame.has_calls = true;
+        self.s.machine.blocks[self.position].needs.level = Needs::FRAME;
+        Ok(result)
+    }
+
+    fn select_terminator(&mut self, end: Value) -> Result {
+        let (f, abi, first) = (self.s.function, self.s.machine.abi, self.s.machine.operands.len());
+        match (f[end].op, f.args(end)) {
+            (Op::Branch, &[condition]) => {
+                let likely = self.s.machine.blocks[self.position].successors[0] as usize;
+                let is_inverted = self.s.machine.blocks[likely].source != Block(f[end].imm as u32);
+                self.select_test(Opcode::Branch, condition, is_inverted).map(drop)
+            }
+            (Op::Jump, args) => {
+                args.iter().try_for_each(|&arg| self.push_read(arg, VReg::read_any))?;
+                self.s.push(Opcode::Jump, first, false)
+            }
+            (Op::Return, &[status]) => {
+                self.push_read(status, |vreg| vreg.read().fixed(abi.result))?;
+                self.s.push(Opcode::Return, first, true)
+            }
+            (Op::Decline, &[address]) => {
+                self.push_read(address, |vreg| vreg.read().fixed(abi.arguments[NATIVE_PARAMS]))?;
+                self.push_native_params(VReg::read)?;
+                self.s.push(Opcode::TailCall, first, true)
+            }
+            _ => Err(error!(InternalError, "a terminator was not legalized")),
+        }
+    }
+
+    /// Gives the number of the instruction that tests.
+    fn select_test(&mut self, opcode: Opcode, mut condition: Value, mut is_negated: bool) -> Result<usize> {
+        while let Some([opposite]) = self.s.matches(condition, Op::Not) {
+            (condition, is_negated) = (opposite, !is_negated);
+        }
+        let start = self.s.machine.insts.len();
+        self.target.select_test(&mut self.s, condition)?;
+        let test = self.s.machine.insts[start..].last_mut().ok_or(error!(InternalError, "a test has no code"))?;
+        (test.opcode, test.is_negated) = (opcode, is_negated);
+        Ok(self.s.machine.insts.len() - 1)
+    }
+
+    /// The test's operands are followed by the context and by those of the exit that are not constants.
+    fn select_check(&mut self, value: Value) -> Result {
+        let args = self.s.function.args(value);
+        let at = self.select_test(Opcode::Check, args[0], false)?;
+        self.push_operand(Operand::for_exit(native_param(0)))?;
+        for arg in &args[1..] {
+            let f = self.s.function;
+            let parts = if f[*arg].op == Op::LazyBox { f.args(*arg) } else { core::slice::from_ref(arg) };
+            for &part in parts.iter().filter(|&&part| f.constant(part).is_none() || f.ty(part).is_vector()) {
+                self.push_read(part, Operand::for_exit)?;
+            }
+        }
+        let machine = &mut self.s.machine;
+        let inst = &mut machine.insts[at];
+        inst.operand_count = machine.operands.len() as u32 - inst.first_operand;
+        let test = core::mem::replace(&mut inst.payload, machine.checks.len() as u32);
+        Ok(machine.checks.try_push(Check { value, test })?)
+    }
+
+    fn finish(&mut self) -> Result {
+        let (machine, regs) = (&mut self.s.machine, &mut *self.s.regs);
+        if machine.vreg_count as usize > VReg::MAX_INDEX {
+            return Err(error!(LimitExceeded, "the function has too many instructions"));
+        }
+        // A value that stands for another has the higher number, so that one is resolved already.
+        for at in 0..regs.len() {
+            if regs[at].is_pending() && regs[at] != VReg::NONE {
+                regs[at] = regs[regs[at].index()];
+            }
+        }
+        for operand in machine.operands.iter_mut().filter(|operand| operand.vreg.is_pending()) {
+            operand.vreg = regs[operand.vreg.index()];
+            if operand.vreg.is_pending() {
+                return Err(error!(InternalError, "a value is used where it is not defined"));
+            }
+        }
+        let count = machine.insts.len() as u32;
+        machine.insts.reverse();
+        for block in machine.blocks.iter_mut() {
+            block.insts = Span { start: count - block.insts.end, end: count - block.insts.start };
+        }
+        Ok(())
+    }
+}
