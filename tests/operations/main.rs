@@ -1,0 +1,54 @@
+//! Every operation, type and width, from IR built directly: what `legalize` and the targets make of it must agree with
+//! the interpreter on the IR as it was.
+//!
+//! By default each engine takes its own share of the cases. `SEGJIT_OPERATIONS=all` runs every case on every engine,
+//! and any other value runs the cases whose names contain it.
+
+mod cases;
+mod engines;
+mod mock;
+mod program;
+
+use std::sync::LazyLock;
+
+use engines::Engine;
+use mock::Mock;
+use program::{Case, Random};
+
+static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases::all);
+
+/// Runs one case in `share`.
+fn run(name: &str, engine: &Engine, share: u64) {
+    let filter = std::env::var("SEGJIT_OPERATIONS").ok();
+    let mut random = Random::new(name);
+    let is_chosen = |case: &&Case| match filter.as_deref() {
+        None => random.below(share) == 0,
+        Some(words) => words == "all" || case.name.contains(words),
+    };
+    let failure = |case: &Case| engine.check(case).err().map(|fault| format!("{}: {fault}", case.name));
+    let failures: Vec<String> = CASES.iter().filter(is_chosen).filter_map(failure).collect();
+    let headings: Vec<&str> = failures.iter().filter_map(|failure| failure.lines().next()).collect();
+    assert!(
+        failures.is_empty(),
+        "{} cases fail on {name}:\n{}\n\n{}",
+        failures.len(),
+        headings.join("\n"),
+        failures[0]
+    );
+}
+
+#[test]
+fn targets_that_accept_the_least() {
+    for bits in [128, 256, 512] {
+        let mock = Mock { bits, masks_are_lanes: bits != 512, whim: None };
+        run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 24);
+    }
+}
+
+#[test]
+fn targets_that_accept_at_whim() {
+    for whim in 0..6 {
+        let mock = Mock { bits: 128 << (whim % 3), masks_are_lanes: whim % 2 == 0, whim: Some(whim) };
+        run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 24);
+    }
+}
