@@ -310,6 +310,21 @@ fn accesses(cases: &mut Cases, ty: Type) {
             }
         });
     }
+    for (op, is_masked) in [Op::Load, Op::Store].into_iter().flat_map(|op| [(op, false), (op, ty.is_vector())]) {
+        cases.add(format!("{op:?} {ty} at the end of memory, masked {is_masked}"), ty, move |w| {
+            let count = if is_masked { w.loaded(Type::I64, Domain::UpTo(ty.lanes())) } else { w.constant(Type::I64, ty.lanes().into()) };
+            let zero = w.constant(Type::I64, 0);
+            let mut args = vec![w.buffer, w.binary(Op::Sub, zero, count)];
+            args.extend((op == Op::Store).then(|| w.input(ty, Any)));
+            args.extend(is_masked.then(|| w.emit(Op::Prefix, ty.condition(), &[count], 0)));
+            let (offset, shift) = (w.reserve(ty, Any) + w.slot as i32, ty.lane().bytes().ilog2() as u8);
+            let address = Address { offset, shift, streaming: false }.pack();
+            let result = w.emit(op, if op == Op::Load { ty } else { Type::VOID }, &args, address);
+            if op == Op::Load {
+                w.output(result);
+            }
+        });
+    }
     for (lane, is_masked) in [Lane::I32, Lane::I64].into_iter().flat_map(|lane| [(lane, false), (lane, true)]) {
         if ty.is_vector() {
             cases.add(format!("Gather {ty} by {lane:?} masked {is_masked}"), ty, move |w| {

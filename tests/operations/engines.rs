@@ -4,17 +4,23 @@ use std::alloc::Layout;
 use std::ptr::NonNull;
 
 use segjit_core::arena::{Arenas, Heap};
+use segjit_core::codegen::{Backend, Settings};
 use segjit_core::costs::Costs;
 use segjit_core::error::{self, Status};
 use segjit_core::interp::{self, Host, Segment, Trap};
 use segjit_core::ir::{Address, Builder, Cfg, Function, Lane, Op, Rewriter, Type, Value, eval, verify};
 use segjit_core::legalize::{Lowering, legalize};
 
+use crate::pages::Pages;
 use crate::program::{Agreement, Case, Random, Writer};
 
 pub enum Engine<'t> {
     /// The interpreter runs what is legal for these costs.
     Interpreted(&'t dyn Costs),
+    /// This machine runs the code.
+    Native(&'t dyn Backend),
+    /// The code is generated, but the interpreter runs what it was generated from.
+    Foreign(&'t dyn Backend),
 }
 
 struct System;
@@ -98,6 +104,15 @@ fn interpreter<'a, 'r>(f: &Function, b: &mut Builder<'a>, arenas: &'a Arenas) ->
     Box::new(move |buffer| _ = unsafe { interp::run(&program, &mut Buffer(buffer.as_mut_ptr() as u64)) }.unwrap())
 }
 
+fn native<'r>(code: &[u8]) -> Runner<'r> {
+    let code = Pages::of_code(code);
+    Box::new(move |buffer| {
+        // SAFETY: the code is a C function of the buffer's address, and keeps its accesses in the buffer.
+        let status = unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8) -> i32>(code.as_ptr()) }(buffer.as_mut_ptr());
+        assert_eq!(status, 0);
+    })
+}
+
 /// Every lane is read, since the indices in these programs are all in range.
 fn gather(b: &mut Builder, ty: Type, args: &[Value], address: i64) -> error::Result<Value> {
     let indices = b.resize(args[2], Lane::I64, true)?;
@@ -121,7 +136,7 @@ fn for_interpreter<'a>(f: &Function, b: &mut Builder<'a>, arenas: &'a Arenas) ->
         map.map_params(b, block);
         for &value in f.body(block) {
             let (op, imm) = match f[value].op {
-                Op::StackArea => (Op::Argument, 0),
+                Op::StackArea | Op::NativeParam => (Op::Argument, 0),
                 op if op.has_data() => (op, b.intern(f.data(value))?),
                 op => (op, f[value].imm),
             };
@@ -167,6 +182,7 @@ impl Engine<'_> {
     fn costs(&self) -> &dyn Costs {
         match self {
             Engine::Interpreted(costs) => *costs,
+            Engine::Native(backend) | Engine::Foreign(backend) => *backend,
         }
     }
 
@@ -193,7 +209,7 @@ impl Engine<'_> {
             return Ok(());
         }
 
-        let entry = &mut Entry(Op::Argument);
+        let entry = &mut Entry(if matches!(self, Engine::Interpreted(_)) { Op::Argument } else { Op::NativeParam });
         legalize(&old, &Cfg::new(&old, scratch).unwrap(), w.b, costs, entry, scratch)
             .map_err(|error| format!("{error}\n{old}"))?;
         w.b.finish_into(&mut new, scratch).unwrap();
@@ -202,8 +218,14 @@ impl Engine<'_> {
         if let Some(value) = new.values().find(|&value| !is_legal(costs, &new, value)) {
             return Err(shown(format!("the target refuses {}", new.display(value))));
         }
+        let generate = |backend: &dyn Backend| {
+            let (cfg, settings) = (Cfg::new(&new, scratch).unwrap(), Settings { thunk: 0, verify: true });
+            backend.generate(&new, &cfg, settings, lasting, scratch).map_err(|error| shown(error.to_string()))
+        };
         let runner = match self {
             Engine::Interpreted(_) => interpreter(&new, w.b, &arenas),
+            Engine::Native(backend) => native(generate(*backend)?.bytes),
+            Engine::Foreign(backend) => generate(*backend).map(|_| interpreter(&new, w.b, &arenas))?,
         };
         let reference = interpreter(&old, w.b, &arenas);
         compare(case, &mut w, &reference, &runner).map_err(shown)
@@ -216,6 +238,7 @@ fn compare(case: &Case, w: &mut Writer, reference: &Runner, runner: &Runner) -> 
     let lanes_of = |bytes: &[u8], ty: Type| -> Vec<i64> {
         (0..ty.lanes()).map(|k| eval::table_entry(bytes, ty.lane().bytes(), k)).collect()
     };
+    let mut buffer = Pages::new(inputs.len());
     for _ in 0..(128 / case.lanes).max(4) {
         for (bytes, &(ty, domain)) in inputs.chunks_mut(slot).skip(1).zip(&w.inputs) {
             for lane in bytes.chunks_mut(ty.lane().bytes() as usize).take(ty.lanes() as usize) {
@@ -223,9 +246,9 @@ fn compare(case: &Case, w: &mut Writer, reference: &Runner, runner: &Runner) -> 
             }
         }
         let [expected, found] = [reference, runner].map(|run| {
-            let mut buffer = inputs.clone();
+            buffer.copy_from_slice(&inputs);
             run(&mut buffer);
-            buffer
+            buffer.to_vec()
         });
         if expected == found {
             continue;

@@ -2,11 +2,12 @@
 //! the interpreter on the IR as it was.
 //!
 //! By default each engine takes its own share of the cases. `SEGJIT_OPERATIONS=all` runs every case on every engine,
-//! and any other value runs the cases whose names contain it.
+//! and any other value runs the cases whose names contain it. With it, `--nocapture` shows which case crashed.
 
 mod cases;
 mod engines;
 mod mock;
+mod pages;
 mod program;
 
 use std::sync::LazyLock;
@@ -25,7 +26,11 @@ fn run(name: &str, engine: &Engine, share: u64) {
         None => random.below(share) == 0,
         Some(words) => words == "all" || case.name.contains(words),
     };
-    let failure = |case: &Case| engine.check(case).err().map(|fault| format!("{}: {fault}", case.name));
+    let is_shown = std::env::args().any(|arg| arg == "--nocapture") && filter.is_some();
+    let failure = |case: &Case| {
+        if is_shown { println!("{name}: {}", case.name); }
+        engine.check(case).err().map(|fault| format!("{}: {fault}", case.name))
+    };
     let failures: Vec<String> = CASES.iter().filter(is_chosen).filter_map(failure).collect();
     let headings: Vec<&str> = failures.iter().filter_map(|failure| failure.lines().next()).collect();
     assert!(
