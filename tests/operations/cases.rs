@@ -312,7 +312,11 @@ fn accesses(cases: &mut Cases, ty: Type) {
     }
     for (op, is_masked) in [Op::Load, Op::Store].into_iter().flat_map(|op| [(op, false), (op, ty.is_vector())]) {
         cases.add(format!("{op:?} {ty} at the end of memory, masked {is_masked}"), ty, move |w| {
-            let count = if is_masked { w.loaded(Type::I64, Domain::UpTo(ty.lanes())) } else { w.constant(Type::I64, ty.lanes().into()) };
+            let count = if is_masked {
+                w.loaded(Type::I64, Domain::UpTo(ty.lanes()))
+            } else {
+                w.constant(Type::I64, ty.lanes().into())
+            };
             let zero = w.constant(Type::I64, 0);
             let mut args = vec![w.buffer, w.binary(Op::Sub, zero, count)];
             args.extend((op == Op::Store).then(|| w.input(ty, Any)));

@@ -14,6 +14,7 @@ use segjit_core::legalize::{Lowering, legalize};
 use crate::pages::Pages;
 use crate::program::{Agreement, Case, Random, Writer};
 
+#[allow(dead_code)]
 pub enum Engine<'t> {
     /// The interpreter runs what is legal for these costs.
     Interpreted(&'t dyn Costs),
@@ -108,7 +109,9 @@ fn native<'r>(code: &[u8]) -> Runner<'r> {
     let code = Pages::of_code(code);
     Box::new(move |buffer| {
         // SAFETY: the code is a C function of the buffer's address, and keeps its accesses in the buffer.
-        let status = unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8) -> i32>(code.as_ptr()) }(buffer.as_mut_ptr());
+        let status = unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8) -> i32>(code.as_ptr()) }(
+            buffer.as_mut_ptr(),
+        );
         assert_eq!(status, 0);
     })
 }

@@ -28,7 +28,9 @@ fn run(name: &str, engine: &Engine, share: u64) {
     };
     let is_shown = std::env::args().any(|arg| arg == "--nocapture") && filter.is_some();
     let failure = |case: &Case| {
-        if is_shown { println!("{name}: {}", case.name); }
+        if is_shown {
+            println!("{name}: {}", case.name);
+        }
         engine.check(case).err().map(|fault| format!("{}: {fault}", case.name))
     };
     let failures: Vec<String> = CASES.iter().filter(is_chosen).filter_map(failure).collect();
