@@ -52,6 +52,10 @@ pub fn expand<'e>(op: Op, a: Term<'e>, b: Term<'e>) -> Option<Term<'e>> {
         Op::MulHighS | Op::MulHighU => multiply_high(op == Op::MulHighS, a, b)?,
         Op::MulHalvesS | Op::MulHalvesU => low_half(op == Op::MulHalvesS, a) * low_half(op == Op::MulHalvesS, b),
         Op::DivS | Op::RemS | Op::RemU | Op::RemUncheckedS if !ty.is_vector() => divide(op, a, b),
+        Op::DivS | Op::DivU if ty.is_vector() && lane != Lane::I64 => divide_as_floats(op == Op::DivS, a, b),
+        Op::RemS | Op::RemU if lane != Lane::I64 => {
+            a - a.binary(if op == Op::RemS { Op::DivS } else { Op::DivU }, b) * b
+        }
         _ => bits::expand(op, a, b)?,
     })
 }
@@ -126,6 +130,25 @@ fn divide<'e>(op: Op, a: Term<'e>, b: Term<'e>) -> Term<'e> {
         Op::RemS => a.binary(Op::RemUncheckedS, divisor()),
         Op::RemU => a - a.binary(Op::DivU, b) * b,
         _ => a - a.binary(Op::DivUncheckedS, b) * b,
+    }
+}
+
+/// A quotient that is no integer is at least `1 / b` from one, a part `1 / a` of itself. The float has more digits than
+/// `a`, so rounding never crosses that gap.
+fn divide_as_floats<'e>(signed: bool, a: Term<'e>, b: Term<'e>) -> Term<'e> {
+    let (lane, float) = (a.ty.lane(), if a.bits() == 32 { Lane::F64 } else { Lane::F32 });
+    if a.ty.with_lane(float).bits() > a.e.register_bits {
+        let ([a0, a1], [b0, b1]) = (a.halves(), b.halves());
+        return divide_as_floats(signed, a0, b0).concat(divide_as_floats(signed, a1, b1));
+    }
+    let [x, y] = [a, b].map(|term| term.convert(if signed { Op::IntToFloatS } else { Op::IntToFloatU }, float));
+    let quotient = x.binary(Op::FDiv, y);
+    match (lane, signed) {
+        (Lane::I32, false) => quotient.convert(Op::FloatToIntU, lane),
+        (Lane::I32, true) => {
+            b.binary(Op::Eq, -1).select(a.like(0) - a, quotient.convert(Op::FloatToIntUnchecked, lane))
+        }
+        _ => quotient.convert(Op::FloatToIntUnchecked, Lane::I32).resize(lane, signed),
     }
 }
 
