@@ -14,6 +14,8 @@ mod order;
 mod regalloc;
 mod select;
 mod target;
+#[cfg(test)]
+mod tests;
 
 pub use code::{CODE_ALIGN, Code, Label, Link};
 pub use exits::{ExitHandler, ExitRecord, ExitValue, RESUME, Registers};
