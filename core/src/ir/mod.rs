@@ -10,6 +10,8 @@ mod immediates;
 mod ops;
 pub mod print;
 mod rewrite;
+#[cfg(test)]
+mod tests;
 mod types;
 pub mod verify;
 
