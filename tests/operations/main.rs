@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 use engines::Engine;
 use mock::Mock;
 use program::{Case, Random};
+use segjit_aarch64::Neon;
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases::all);
 
@@ -57,5 +58,18 @@ fn targets_that_accept_at_whim() {
     for whim in 0..6 {
         let mock = Mock { bits: 128 << (whim % 3), masks_are_lanes: whim % 2 == 0, whim: Some(whim) };
         run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 24);
+    }
+}
+
+#[test]
+fn neon() {
+    let latest = Neon { dot_product: true, mixed_dot_product: true };
+    for cpu in [Neon::BASELINE, latest] {
+        #[cfg(target_arch = "aarch64")]
+        let runs_here = cpu == Neon::BASELINE || std::arch::is_aarch64_feature_detected!("i8mm");
+        #[cfg(not(target_arch = "aarch64"))]
+        let runs_here = false;
+        let engine = if runs_here { Engine::Native(cpu.backend()) } else { Engine::Foreign(cpu.backend()) };
+        run(&format!("{cpu:?}"), &engine, 12);
     }
 }
