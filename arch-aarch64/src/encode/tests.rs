@@ -152,7 +152,7 @@ fn each_kind_of_field() {
         (DUP.lane(i16x8, 7), "dup v1.8h, v2.h[7]"),
         (MOV_LANE.lane(i16x8, 6).at_byte(10), "mov v1.h[6], v2.h[5]"),
         (MOV_GENERAL.lane(i64x2, 1), "mov v1.d[1], x2"),
-        (read_lane(Type::new(Lane::M8, 16), 15), "umov w1, v2.b[15]"),
+        (read_lane(Type::new(Lane::M8, 16), 15), "umov w1, v2.b[0xf]"),
         (read_lane(i16x8, 3), "umov w1, v2.h[3]"),
         (read_lane(Type::new(Lane::I32, 4), 3), "mov w1, v2.s[3]"),
         (read_lane(i64x2, 1), "mov x1, v2.d[1]"),
