@@ -5,6 +5,8 @@ use crate::codegen::{Backend, MachineCode, Settings};
 use crate::error::Result;
 use crate::ir::{Builder, Cfg, Function, verify};
 use crate::legalize::{Lowering, legalize};
+use crate::opt::boxes;
+use crate::opt::promote::promote;
 use crate::options::{Options, Verify};
 use crate::remark::Remarks;
 
@@ -28,7 +30,12 @@ impl<'a> Pipeline<'a> {
     }
 
     /// The passes that need no target: from raw IR to SSA without boxes.
-    pub fn simplify(&mut self, _has_boxes: bool) -> Result {
+    pub fn simplify(&mut self, has_boxes: bool) -> Result {
+        self.run(promote)?;
+        if has_boxes {
+            self.run(boxes::remove)?;
+            self.run(promote)?;
+        }
         Ok(())
     }
 

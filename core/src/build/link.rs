@@ -204,6 +204,7 @@ impl Linker<'_, '_, '_> {
             if cfg.dominates(to, block) { copied.latch } else { copied.entrance }
         };
         self.program.has_boxes |= ty.is_box();
+        self.program.uses_raw |= op == Op::Addressable;
         match op {
             Op::GetVar | Op::SetVar => imm += instance.first_variable,
             Op::Jump => imm = way_to(Block(imm as u32)).0.into(),
@@ -231,8 +232,8 @@ impl Linker<'_, '_, '_> {
                 };
                 op = Op::Const;
             }
-            Op::Addressable if self.checks_raw => self.program.uses_raw = true,
-            Op::Addressable => return f.append(tail, Op::Const, ty, &[], 1),
+            Op::Addressable if !self.checks_raw => return Ok(Value::NONE),
+            Op::Check if self.args[0] == Value::NONE => return Ok(Value::NONE),
             // Adding -0 changes no product, and keeps this one from being fused or reordered.
             Op::FMul if f.reassoc && !draft.attributes.reassoc => {
                 let minus_zero = f.append(tail, Op::Const, ty, &[], ty.lane().normalize(1 << (ty.lane_bits() - 1)))?;

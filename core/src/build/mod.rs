@@ -86,7 +86,7 @@ pub struct Program<'p> {
     pub function: ir::Function<'p>,
     pub params: &'p [Type],
     pub result: Option<Type>,
-    /// It has a checked `raw` access, so a call uses every addressable segment.
+    /// It has a `raw` access, so a call uses every addressable segment.
     pub uses_raw: bool,
     pub has_boxes: bool,
 }

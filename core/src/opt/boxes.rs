@@ -1,1 +1,0 @@
-//! Removes boxes.

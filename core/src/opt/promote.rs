@@ -1,1 +1,0 @@
-//! Turns variables into SSA values.
