@@ -9,6 +9,15 @@ pub enum Level {
     Avx512,
 }
 
+impl Level {
+    pub(crate) const fn register_bytes(self) -> u32 {
+        match self {
+            Level::Avx2 => 32,
+            Level::Avx512 => 64,
+        }
+    }
+}
+
 /// Whose costs apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vendor {

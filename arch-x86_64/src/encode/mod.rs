@@ -1,7 +1,11 @@
 //! From an opcode and its operands to the shortest bytes: legacy, VEX or EVEX.
 
 mod form;
-#[allow(clippy::unusual_byte_groupings, reason = "the groups are the prefix, the escape and the opcode")]
+#[allow(
+    clippy::unusual_byte_groupings,
+    clippy::mistyped_literal_suffixes,
+    reason = "the groups are the prefix, the escape and the opcode"
+)]
 mod opcodes;
 #[cfg(test)]
 mod tests;

@@ -442,10 +442,6 @@ opcodes! {
     Vfmadd132pd: Both, 0x66_0F38_98, W1, Rvm, No, FullB;
     Vfmadd132ss: Both, 0x66_0F38_99, W0, Rvm, No, Bytes(4);
     Vfmadd132sd: Both, 0x66_0F38_99, W1, Rvm, No, Bytes(8);
-    Vfmadd213ps: Both, 0x66_0F38_A8, W0, Rvm, No, FullB;
-    Vfmadd213pd: Both, 0x66_0F38_A8, W1, Rvm, No, FullB;
-    Vfmadd213ss: Both, 0x66_0F38_A9, W0, Rvm, No, Bytes(4);
-    Vfmadd213sd: Both, 0x66_0F38_A9, W1, Rvm, No, Bytes(8);
     Vfmadd231ps: Both, 0x66_0F38_B8, W0, Rvm, No, FullB;
     Vfmadd231pd: Both, 0x66_0F38_B8, W1, Rvm, No, FullB;
     Vfmadd231ss: Both, 0x66_0F38_B9, W0, Rvm, No, Bytes(4);
@@ -454,10 +450,6 @@ opcodes! {
     Vfmsub132pd: Both, 0x66_0F38_9A, W1, Rvm, No, FullB;
     Vfmsub132ss: Both, 0x66_0F38_9B, W0, Rvm, No, Bytes(4);
     Vfmsub132sd: Both, 0x66_0F38_9B, W1, Rvm, No, Bytes(8);
-    Vfmsub213ps: Both, 0x66_0F38_AA, W0, Rvm, No, FullB;
-    Vfmsub213pd: Both, 0x66_0F38_AA, W1, Rvm, No, FullB;
-    Vfmsub213ss: Both, 0x66_0F38_AB, W0, Rvm, No, Bytes(4);
-    Vfmsub213sd: Both, 0x66_0F38_AB, W1, Rvm, No, Bytes(8);
     Vfmsub231ps: Both, 0x66_0F38_BA, W0, Rvm, No, FullB;
     Vfmsub231pd: Both, 0x66_0F38_BA, W1, Rvm, No, FullB;
     Vfmsub231ss: Both, 0x66_0F38_BB, W0, Rvm, No, Bytes(4);
@@ -466,10 +458,6 @@ opcodes! {
     Vfnmadd132pd: Both, 0x66_0F38_9C, W1, Rvm, No, FullB;
     Vfnmadd132ss: Both, 0x66_0F38_9D, W0, Rvm, No, Bytes(4);
     Vfnmadd132sd: Both, 0x66_0F38_9D, W1, Rvm, No, Bytes(8);
-    Vfnmadd213ps: Both, 0x66_0F38_AC, W0, Rvm, No, FullB;
-    Vfnmadd213pd: Both, 0x66_0F38_AC, W1, Rvm, No, FullB;
-    Vfnmadd213ss: Both, 0x66_0F38_AD, W0, Rvm, No, Bytes(4);
-    Vfnmadd213sd: Both, 0x66_0F38_AD, W1, Rvm, No, Bytes(8);
     Vfnmadd231ps: Both, 0x66_0F38_BC, W0, Rvm, No, FullB;
     Vfnmadd231pd: Both, 0x66_0F38_BC, W1, Rvm, No, FullB;
     Vfnmadd231ss: Both, 0x66_0F38_BD, W0, Rvm, No, Bytes(4);

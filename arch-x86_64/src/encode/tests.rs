@@ -1,6 +1,7 @@
 //! Every opcode, size, register and address form is decoded again by iced-x86.
 
-use std::prelude::rust_2024::*;
+use std::string::String;
+use std::vec::Vec;
 use std::{format, vec};
 
 use iced_x86::{Decoder, DecoderOptions, EncodingKind, OpKind, Register};

@@ -1,0 +1,241 @@
+//! From an [`Inst`] and the places of its operands to machine instructions.
+
+use segjit_core::codegen::{Code, Label, Link, Location};
+
+use crate::encode::Opcode::{self, *};
+use crate::encode::{Condition, Encoded, Instruction, Memory, RDX, RSP, Scheme};
+use crate::inst::{Base, Inst, Masking, Place, Recipe, Then};
+
+/// The `form` of a [`Link`]. Those below `JUMP` are the conditions of branches.
+pub mod link {
+    pub const JUMP: u32 = 16;
+    /// A displacement from the end of the instruction, plus the bytes of the immediate that follows it.
+    pub const DISPLACEMENT: u32 = 32;
+}
+
+#[inline]
+pub fn put(code: &mut Code, instruction: &Instruction) {
+    let Encoded { head, tail } = instruction.encode();
+    code.put_low(u128::from(head.word) | u128::from(tail.word) << (8 * head.len), (head.len + tail.len) as usize);
+}
+
+pub fn on_registers(code: &mut Code, opcode: Opcode, size: u8, registers: &[u8]) {
+    put(code, &Instruction::new(opcode, size, registers, None));
+}
+
+pub fn with_imm(code: &mut Code, opcode: Opcode, size: u8, registers: &[u8], imm: i64) {
+    put(code, &Instruction::new(opcode, size, registers, None).with_imm(imm));
+}
+
+pub fn on_memory(code: &mut Code, opcode: Opcode, size: u8, registers: &[u8], memory: Memory) {
+    put(code, &Instruction::new(opcode, size, registers, Some(memory)));
+}
+
+/// `instruction` has `IN_POOL` as its memory operand.
+pub fn put_relative(code: &mut Code, instruction: &Instruction, label: Label) {
+    let Encoded { head, tail } = instruction.encode();
+    let imm_bytes = tail.len - 4;
+    code.put_low(head.word.into(), head.len as usize);
+    code.link(label, Link { form: link::DISPLACEMENT + imm_bytes, near: 4, far: 4, reach: 0 });
+    code.put_low((tail.word >> 32).into(), imm_bytes as usize);
+}
+
+pub const IN_POOL: Memory = Memory::at(Memory::RIP, 0);
+
+pub fn branch(code: &mut Code, condition: Condition, to: Label) {
+    code.link(to, Link { form: condition.0.into(), near: 2, far: 6, reach: 126 });
+}
+
+pub fn move_vector(code: &mut Code, size: u8, to: u8, from: u8) {
+    // The two-byte VEX prefix extends only the reg field.
+    on_registers(code, if from > to { VmovapsTo } else { Vmovaps }, size, &[to, from]);
+}
+
+pub fn emit(code: &mut Code, inst: Inst, operands: &[Location]) {
+    match (inst.then, operands) {
+        (Then::Set, [result, rest @ ..]) => {
+            let result = result.number();
+            on_registers(code, Xor, 4, &[result, result]);
+            Operands::new(inst, rest).emit(code);
+            with_imm(code, Set, 1, &[result], inst.condition.0.into());
+        }
+        (Then::Choose32 | Then::Choose64, [result, then, otherwise, rest @ ..]) => {
+            Operands::new(inst, rest).emit(code);
+            let size = if inst.then == Then::Choose32 { 4 } else { 8 };
+            if result != then && result != otherwise {
+                on_registers(code, Mov, size, &[result.number(), otherwise.number()]);
+            }
+            let (from, condition) =
+                if result == then { (otherwise, inst.condition.negated()) } else { (then, inst.condition) };
+            with_imm(code, Cmov, size, &[result.number(), from.number()], condition.0.into());
+        }
+        _ => Operands::new(inst, operands).emit(code),
+    }
+}
+
+/// An instruction's operands, sorted out.
+struct Operands {
+    inst: Inst,
+    /// Without the one that `memory` stands for.
+    registers: [u8; 4],
+    memory: Option<Memory>,
+    mask: u8,
+}
+
+impl Operands {
+    #[inline]
+    fn new(inst: Inst, operands: &[Location]) -> Operands {
+        let count = match inst.recipe {
+            Recipe::Bare => 0,
+            Recipe::Idiom => 1,
+            Recipe::ThreeAddress | Recipe::Trial => 3,
+            Recipe::MultiplyAdd | Recipe::TruthTable | Recipe::Gather => 4,
+            Recipe::Plain | Recipe::Divide => inst.opcode.form().layout.operand_count(),
+        };
+        let has_place = matches!(inst.place, Place::Pool(_) | Place::Address { .. });
+        let (named, rest) = operands.split_at(count - usize::from(has_place));
+        let (mut registers, mut filled, mut memory) = ([0; 4], 0, None);
+        for &operand in named {
+            match operand {
+                Location::Slot(offset) => memory = Some(Memory::at(RSP, offset as i32)),
+                Location::Reg(reg) => (registers[filled & 3], filled) = (reg.number(), filled + 1),
+            }
+        }
+        let mut rest = rest.iter();
+        let mut next = || rest.next().map_or(0, |operand| operand.number());
+        match inst.place {
+            Place::Pool(_) => memory = Some(IN_POOL),
+            Place::Address { base, shift, offset } => {
+                let base = match base {
+                    Base::None => Memory::NONE,
+                    Base::Register => next(),
+                    Base::Stack => RSP,
+                };
+                let index = if shift.is_some() { next() } else { Memory::NONE };
+                memory = Some(Memory { base, index, shift: shift.unwrap_or(0), offset });
+            }
+            Place::None | Place::UpperHalf(_) => {}
+        }
+        let mask = if inst.masking == Masking::None { 0 } else { next() };
+        Operands { inst, registers, memory, mask }
+    }
+
+    /// One instruction, with the memory operand and the mask.
+    fn put(&self, code: &mut Code, opcode: Opcode, registers: &[u8], imm: i64) {
+        let mut instruction = Instruction::new(opcode, self.inst.size, registers, self.memory).with_imm(imm);
+        instruction.mask = self.mask;
+        instruction.zeroing = self.inst.masking == Masking::Zero;
+        instruction.broadcast = self.inst.broadcast;
+        match self.inst.place {
+            Place::Pool(label) => put_relative(code, &instruction, label),
+            _ => put(code, &instruction),
+        }
+    }
+
+    #[inline]
+    fn emit(&self, code: &mut Code) {
+        let Inst { opcode, size, recipe, place, imm, .. } = self.inst;
+        let imm = match place {
+            Place::UpperHalf(upper) => i64::from(upper) << 32 | i64::from(imm as u32),
+            _ => imm.into(),
+        };
+        match recipe {
+            Recipe::Plain if opcode == Lea => self.sum(code),
+            Recipe::Plain | Recipe::Bare => self.put(code, opcode, &self.registers, imm),
+            Recipe::Idiom => self.put(code, opcode, &[self.registers[0]; 3], imm),
+            Recipe::ThreeAddress => self.three_address(code),
+            Recipe::Trial => {
+                let [temporary, a, b, _] = self.registers;
+                on_registers(code, Mov, size.max(4), &[temporary, a]);
+                self.put(code, opcode, &[temporary, b], 0);
+            }
+            Recipe::MultiplyAdd => self.multiply_add(code),
+            Recipe::TruthTable => self.truth_table(code),
+            Recipe::Gather => self.gather(code),
+            Recipe::Divide => {
+                let (extend, extend_size) = if opcode == Idiv { (Cdq, size) } else { (Xor, 4) };
+                on_registers(code, extend, extend_size, &[RDX, RDX]);
+                self.put(code, opcode, &self.registers, 0);
+            }
+        }
+    }
+
+    /// A `lea` in place is an `add` or a shift, which is shorter and runs on more ports.
+    fn sum(&self, code: &mut Code) {
+        let ([result, ..], size) = (self.registers, self.inst.size);
+        match self.memory {
+            Some(Memory { base, index: Memory::NONE, offset: 128, .. }) if base == result => {
+                with_imm(code, SubImm, size, &[result], -128);
+            }
+            Some(Memory { base, index: Memory::NONE, offset, .. }) if base == result => {
+                with_imm(code, AddImm, size, &[result], offset.into());
+            }
+            Some(Memory { base: Memory::NONE, index, shift, offset: 0 }) if index == result => {
+                with_imm(code, ShlImm, size, &[result], shift.into());
+            }
+            _ => self.put(code, Lea, &[result], 0),
+        }
+    }
+
+    fn three_address(&self, code: &mut Code) {
+        let ([result, a, b, _], Inst { opcode, size, .. }) = (self.registers, self.inst);
+        if result == a {
+            self.put(code, opcode, &[result, b], 0);
+        } else if self.memory.is_some() {
+            // The result's register may be part of the address.
+            self.put(code, Mov, &[result], 0);
+            on_registers(code, opcode, size, &[result, a]);
+        } else if result == b {
+            on_registers(code, opcode, size, &[result, a]);
+        } else if opcode == Add {
+            on_memory(code, Lea, size, &[result], Memory { base: a, index: b, shift: 0, offset: 0 });
+        } else {
+            on_registers(code, Mov, size, &[result, a]);
+            self.put(code, opcode, &[result, b], 0);
+        }
+    }
+
+    /// In the table, the 231 form comes 4 rows after the 132 form.
+    fn multiply_add(&self, code: &mut Code) {
+        let ([result, addend, x, y], Inst { opcode, size, .. }) = (self.registers, self.inst);
+        if result == x && result != addend {
+            return self.put(code, opcode, &[result, addend, y], 0);
+        } else if result == y && result != addend && self.memory.is_none() {
+            return self.put(code, opcode, &[result, addend, x], 0);
+        } else if result != addend {
+            move_vector(code, size, result, addend);
+        }
+        self.put(code, opcode.plus(4), &[result, x, y], 0);
+    }
+
+    /// Bit `4a + 2b + c` of the table is the result, so exchanging two inputs exchanges two pairs of its bits.
+    fn truth_table(&self, code: &mut Code) {
+        let ([result, a, b, c], Inst { opcode, size, imm: table, .. }) = (self.registers, self.inst);
+        let exchange = |low: i32, shift: u32| {
+            let differing = (table ^ table >> shift) & low;
+            i64::from(table ^ differing ^ differing << shift)
+        };
+        if result == b {
+            return self.put(code, opcode, &[result, a, c], exchange(0x0C, 2));
+        } else if result == c && self.memory.is_none() {
+            return self.put(code, opcode, &[result, b, a], exchange(0x0A, 3));
+        } else if result != a {
+            move_vector(code, size, result, a);
+        }
+        self.put(code, opcode, &[result, b, c], table.into());
+    }
+
+    fn gather(&self, code: &mut Code) {
+        let ([result, consumed, mask, _], Inst { opcode, size, .. }) = (self.registers, self.inst);
+        on_registers(code, Vpxord, 16, &[result; 3]);
+        let mut gather = Instruction::new(opcode, size, &[result], self.memory);
+        if opcode.form().scheme == Scheme::Evex {
+            on_registers(code, Kmovq, 16, &[consumed, mask]);
+            gather.mask = consumed;
+        } else {
+            move_vector(code, size, consumed, mask);
+            gather = Instruction::new(opcode, size, &[result, consumed], self.memory);
+        }
+        put(code, &gather);
+    }
+}

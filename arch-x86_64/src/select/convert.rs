@@ -1,0 +1,157 @@
+//! Conversions between types.
+
+use segjit_core::codegen::{Kind, VReg};
+use segjit_core::error::Result;
+use segjit_core::ir::{Lane, Op, Type, Value};
+
+use super::constant::repeated;
+use super::draft::Draft;
+use super::float::predicate;
+use super::{Node, Select, float_row, lane_row, operand_size};
+use crate::encode::Opcode::{self, *};
+
+pub fn bitcast(s: &mut Select, n: &Node) -> Result<VReg> {
+    let value = n.args[0];
+    if let Some(load) = s.fusable_load(value, n.ty.bytes()) {
+        let access = s.access(load);
+        return s.load_as(n.ty, access);
+    }
+    let opcode = match (s.f.ty(value).is_float(), n.ty.is_float()) {
+        (true, false) => VmovdToGpr,
+        (false, true) => VmovdFromGpr,
+        _ => return Ok(s.reg(value)),
+    };
+    let draft = Draft::new(opcode, n.ty.bytes()).read(s.reg(value));
+    s.compute(s.kind(n.ty), draft)
+}
+
+/// It merges into a register, for which zero waits for nothing.
+pub fn from_int(s: &mut Select, n: &Node) -> Result<VReg> {
+    let zero = s.zero(16)?;
+    let draft = s.on_both(n.opcode, s.f.ty(n.args[0]).bytes(), zero, n.args[0]);
+    s.vector(draft)
+}
+
+pub fn to_int(s: &mut Select, n: &Node) -> Result<VReg> {
+    let draft = s.on(n.opcode, n.size(), n.args[0]);
+    s.general(draft)
+}
+
+/// The place of two lane widths in a family of opcodes: `bw`, `bd`, `bq`, `wd`, `wq`, `dq`.
+pub fn resize_row(narrow: Type, wide: Type) -> u32 {
+    [0, 2, 3, 0][lane_row(narrow) as usize] + lane_row(wide).saturating_sub(1)
+}
+
+fn wider_size(s: &Select, n: &Node) -> u32 {
+    n.size().max(s.f.ty(n.args[0]).bytes())
+}
+
+/// One instruction, which turns zero into zero. So under AVX-512 it can take the mask of its load.
+pub fn lanes(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (value, size) = (n.args[0], wider_size(s, n));
+    let fills_operand = u32::from(n.opcode.form().memory_bytes(size as u8)) == s.f.ty(value).bytes();
+    if let Some([_, _, mask]) =
+        s.fused(value, Op::Load).filter(|_| s.has_avx512() && s.live_lanes.is_none() && fills_operand)
+    {
+        let draft = Draft::new(n.opcode, size).memory(s.access(value)).zeroing(s.reg(mask));
+        return s.compute(s.kind(n.ty), draft);
+    }
+    let draft = s.on(n.opcode, size, value);
+    s.lanewise(n, draft)
+}
+
+pub fn narrowing_opcode(op: Op, from: Type, to: Type) -> Opcode {
+    let first = match op {
+        Op::Narrow => Vpmovwb,
+        Op::NarrowSatS => Vpmovswb,
+        _ => Vpmovuswb,
+    };
+    first.plus(resize_row(to, from))
+}
+
+/// Under AVX-512.
+pub fn narrow(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (from, size, mut value) = (s.f.ty(n.args[0]), wider_size(s, n), s.reg(n.args[0]));
+    if n.op != Op::Narrow && size == 16 && from.lane_bits() == 2 * n.ty.lane_bits() && from.lane() != Lane::I64 {
+        return narrow_by_packing(s, n);
+    }
+    // The instruction takes its operand as unsigned.
+    if n.op == Op::NarrowSatU {
+        let zero = s.zero(size)?;
+        value = s.apply(Vpmaxsb.plus(lane_row(from)), size, &[value, zero])?;
+    }
+    s.compute(s.kind(n.ty), Draft::new(narrowing_opcode(n.op, from, n.ty), size).read(value))
+}
+
+fn packing_opcode(op: Op, to: Type) -> Opcode {
+    if op == Op::NarrowSatS { Vpacksswb } else { Vpackuswb }.plus(lane_row(to))
+}
+
+pub fn narrow_by_packing(s: &mut Select, n: &Node) -> Result<VReg> {
+    let low = s.reg(n.args[0]);
+    let high = if wider_size(s, n) == 32 { s.piece(low, 32, 16, 16)? } else { low };
+    s.apply(packing_opcode(n.op, n.ty), 16, &[low, high])
+}
+
+pub fn pack(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (op, size) = (Op::from_imm(n.imm), n.size());
+    if op == Op::Narrow && n.ty.lane() != Lane::I32 {
+        let halves = [low_half(s, n.args[0])?, low_half(s, n.args[1])?];
+        return s.apply(packing_opcode(op, n.ty), size, &halves);
+    }
+    let (opcode, low) = (if op == Op::Narrow { Vshufps } else { packing_opcode(op, n.ty) }, s.reg(n.args[0]));
+    let draft = s.on_both(opcode, size, low, n.args[1]).imm(0x88);
+    s.vector(draft)
+}
+
+/// `value` with the upper half of each lane cleared, so that packing does not saturate.
+fn low_half(s: &mut Select, value: Value) -> Result<VReg> {
+    let ty = s.f.ty(value);
+    let (half, most) = (ty.lane_bits() / 2, Lane::int(ty.lane_bits() / 2).unsigned_max() as i64);
+    let constant = s.f.args(value).get(1).and_then(|&last| s.f.constant(last));
+    let is_small = match (s.f[value].op, constant) {
+        (Op::ShrU, Some(count)) => count & i64::from(ty.lane_bits() - 1) >= half.into(),
+        (Op::And | Op::MinU, Some(limit)) => (0..=most).contains(&limit),
+        _ => false,
+    };
+    if is_small {
+        return Ok(s.reg(value));
+    }
+    let mask = s.repeating(ty.bytes(), repeated(ty, most))?;
+    let draft = s.on_both(Vpandd, ty.bytes(), mask, value);
+    s.vector(draft)
+}
+
+fn compare_floats(s: &mut Select, ty: Type, a: VReg, b: VReg, predicate: u32) -> Result<VReg> {
+    let opcode = if s.has_avx512() { VcmppsMask } else { Vcmpps }.plus(float_row(ty));
+    let draft = Draft::new(opcode, operand_size(ty)).read(a).read(b).imm(predicate.into());
+    s.compute(s.kind(ty.condition()), draft)
+}
+
+/// The instruction gives the least integer for all that is out of range, which is right only below it.
+pub fn saturate(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (from, size, value) = (s.f.ty(n.args[0]), wider_size(s, n), s.reg(n.args[0]));
+    let limit = -(n.ty.lane().signed_min() as f64);
+    let limit = if from.lane() == Lane::F32 { (limit as f32).to_bits().into() } else { limit.to_bits() as i64 };
+    let limit = s.repeating(operand_size(from), repeated(from, limit))?;
+    let is_number = compare_floats(s, from, value, value, predicate::ORDERED)?;
+    let is_large = compare_floats(s, from, value, limit, predicate::GREATER_OR_EQUAL)?;
+    let convert = Draft::new(n.opcode, size).read(value);
+    if s.has_avx512() {
+        let converted = s.compute(Kind::vector(n.size()), convert.zeroing(is_number))?;
+        let most = s.repeating(n.size(), repeated(n.ty, n.ty.lane().signed_max()))?;
+        return s
+            .vector(Draft::new(Vpblendmb.plus(lane_row(n.ty)), n.size()).read(converted).read(most).under(is_large));
+    }
+    let converted = s.vector(convert)?;
+    let flipped = s.apply(Vpxord, size, &[converted, is_large])?;
+    s.apply(Vpandd, size, &[flipped, is_number])
+}
+
+/// The instruction gives the greatest integer for all that is out of range, which is right for what is positive.
+pub fn saturate_unsigned(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (from, size, value) = (s.f.ty(n.args[0]), wider_size(s, n), s.reg(n.args[0]));
+    let zero = s.zero(operand_size(from))?;
+    let is_positive = compare_floats(s, from, value, zero, predicate::GREATER)?;
+    s.compute(Kind::vector(n.size()), Draft::new(n.opcode, size).read(value).zeroing(is_positive))
+}

@@ -1,0 +1,130 @@
+//! Instruction selection. `rules` says what is accepted, at what cost, and which function here selects it.
+
+mod compare;
+mod constant;
+mod convert;
+mod draft;
+mod float;
+mod lanes;
+mod mask;
+mod memory;
+mod partial;
+mod pattern;
+mod rules;
+mod scalar;
+mod shuffle;
+mod vector;
+
+use draft::Predicate;
+use segjit_core::codegen::{Kind, Selector, VReg};
+use segjit_core::error;
+use segjit_core::error::{Error, Result};
+use segjit_core::ir::{Function, Op, Type, Value};
+
+use crate::X86;
+use crate::encode::Opcode;
+use crate::inst::Inst;
+
+const REFUSED: Error = error!(InternalError, "x86-64 was given an operation that it refuses");
+
+pub struct Select<'s, 'a> {
+    x86: X86,
+    s: &'s mut Selector<'a, Inst>,
+    f: &'a Function<'a>,
+    /// Off while a value is computed a second time, so that no load happens twice.
+    fuses: bool,
+    /// Only the lanes of this mask matter, so a load under the same mask may be fused.
+    live_lanes: Option<(Value, Predicate)>,
+}
+
+/// An instruction of the IR, with the opcode of its rule.
+#[derive(Clone, Copy)]
+pub struct Node<'a> {
+    value: Value,
+    op: Op,
+    ty: Type,
+    args: &'a [Value],
+    imm: i64,
+    opcode: Opcode,
+}
+
+impl Node<'_> {
+    fn size(&self) -> u32 {
+        operand_size(self.ty)
+    }
+}
+
+/// The size of the instructions that compute a `ty`. Narrow scalars are computed in 32 bits.
+fn operand_size(ty: Type) -> u32 {
+    ty.bytes().max(if ty.is_vector() || ty.is_float() { 16 } else { 4 })
+}
+
+/// The place of a lane width in a family of opcodes: `b`, `w`, `d`, `q`.
+fn lane_row(ty: Type) -> u32 {
+    ty.lane().bytes().trailing_zeros()
+}
+
+/// Likewise in `ps`, `pd`, `ss`, `sd`.
+fn float_row(ty: Type) -> u32 {
+    u32::from(ty.lane_bits() == 64) + 2 * u32::from(!ty.is_vector())
+}
+
+impl<'s, 'a> Select<'s, 'a> {
+    pub fn new(x86: X86, s: &'s mut Selector<'a, Inst>) -> Self {
+        Select { x86, f: s.function(), s, fuses: true, live_lanes: None }
+    }
+
+    pub fn value(&mut self, value: Value) -> Result<VReg> {
+        let rule = self.rule_of(value).ok_or(REFUSED)?;
+        (rule.select)(self, &self.node(value, rule.opcode))
+    }
+
+    fn rule_of(&self, value: Value) -> Option<rules::Rule> {
+        let (op, ty) = (self.f[value].op, self.f.ty(value));
+        let operand = self.f.args(value).last().map_or(ty, |&last| {
+            let is_shift = matches!(op, Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl);
+            if is_shift && matches!(self.f[last].op, Op::Const | Op::Splat) { ty.element() } else { self.f.ty(last) }
+        });
+        self.x86.rule(op, ty, operand)
+    }
+
+    fn node(&self, value: Value, opcode: Opcode) -> Node<'a> {
+        let inst = &self.f[value];
+        Node { value, op: inst.op, ty: inst.ty, args: self.f.args(value), imm: inst.imm, opcode }
+    }
+
+    fn has_avx512(&self) -> bool {
+        self.x86.has_avx512()
+    }
+
+    fn reg(&mut self, value: Value) -> VReg {
+        self.s.reg(value)
+    }
+
+    fn kind(&self, ty: Type) -> Kind {
+        self.s.kind(ty)
+    }
+
+    fn may_fuse(&self, value: Value) -> bool {
+        self.fuses && self.s.may_fuse(value)
+    }
+
+    /// The operands of `value`, if it is an `op` that may become part of the instruction being selected.
+    fn fused<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        self.f.matches(value, op).filter(|_| self.may_fuse(value))
+    }
+
+    fn is_zero(&self, value: Value) -> bool {
+        self.f.constant(value) == Some(0)
+    }
+
+    /// A constant that fits an immediate.
+    fn imm32(&self, value: Value) -> Option<i64> {
+        self.f.constant(value).filter(|&bits| i32::try_from(bits).is_ok())
+    }
+}
+
+/// The operand's register holds the result already.
+fn same(s: &mut Select, n: &Node) -> Result<VReg> {
+    Ok(s.reg(n.args[0]))
+}

@@ -1,0 +1,109 @@
+//! The pattern of a shuffle, apart from its type.
+
+use super::constant::Image;
+
+/// A lane that nothing reads.
+pub const ANY: u8 = u8::MAX;
+
+/// For each lane of a register, a lane number in one register followed by another, or `ANY`.
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    lanes: [u8; 64],
+    pub count: u32,
+    /// The bytes of a lane.
+    pub width: u32,
+}
+
+impl Pattern {
+    pub fn new(size: u32, width: u32, lane: impl Fn(u32) -> Option<u32>) -> Pattern {
+        let mut pattern = Pattern { lanes: [ANY; 64], count: size / width, width };
+        for (at, slot) in (0..pattern.count).zip(&mut pattern.lanes) {
+            *slot = lane(at).map_or(ANY, |from| from as u8);
+        }
+        pattern
+    }
+
+    pub fn size(&self) -> u32 {
+        self.count * self.width
+    }
+
+    /// The lanes in 16 bytes, the groups that most shuffles stay within.
+    pub fn group(&self) -> u32 {
+        (16 / self.width).max(1)
+    }
+
+    pub fn get(&self, at: u32) -> Option<u32> {
+        Some(self.lanes[at as usize & 63]).filter(|&from| from != ANY).map(u32::from)
+    }
+
+    /// Each lane that matters, and where it comes from.
+    pub fn moves(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
+        (0..self.count).zip(&self.lanes).filter(|(_, from)| **from != ANY).map(|(at, &from)| (at, from.into()))
+    }
+
+    pub fn is(&self, source: impl Fn(u32) -> u32) -> bool {
+        self.moves().all(|(at, from)| from == source(at))
+    }
+
+    pub fn map(&self, change: impl Fn(u32, u32) -> Option<u32>) -> Pattern {
+        Pattern::new(self.size(), self.width, |at| change(at, self.get(at)?))
+    }
+
+    /// The same shuffle, for its inputs in the other order.
+    pub fn commuted(&self) -> Pattern {
+        self.map(|_, from| Some(from ^ self.count))
+    }
+
+    /// Whether it reads the first input, and the second.
+    pub fn reads(&self) -> [bool; 2] {
+        [self.moves().any(|(_, from)| from < self.count), self.moves().any(|(_, from)| from >= self.count)]
+    }
+
+    /// Whether every lane comes from the same 16 bytes of either input.
+    pub fn stays_in_groups(&self) -> bool {
+        let between_groups = (self.count - 1) & !(self.group() - 1);
+        self.moves().all(|(at, from)| (at ^ from) & between_groups == 0)
+    }
+
+    /// The same shuffle in narrower lanes.
+    pub fn split(&self, width: u32) -> Pattern {
+        let log2 = (self.width / width).ilog2();
+        Pattern::new(self.size(), width, |at| Some(self.get(at >> log2)? << log2 | at & ((1 << log2) - 1)))
+    }
+
+    /// The same shuffle in the widest lanes that can express it, up to 16 bytes.
+    pub fn widest(mut self) -> Pattern {
+        let pairs_up = |pair: &[u8]| match *pair {
+            [ANY, odd] => odd % 2 == 1,
+            [even, odd] => even % 2 == 0 && (odd == ANY || odd == even + 1),
+            _ => false,
+        };
+        while self.width < 16 && self.lanes[..self.count as usize].chunks(2).all(pairs_up) {
+            self = Pattern::new(self.size(), 2 * self.width, |at| Some(self.get(2 * at).or(self.get(2 * at + 1))? / 2));
+        }
+        self
+    }
+
+    /// An immediate whose fields have `bits` bits. `field` gives the number and the value of the one that
+    /// decides a move, or `None` if the instruction cannot make it. Moves that share a field must agree.
+    pub fn immediate(&self, bits: u32, field: impl Fn(u32, u32) -> Option<(u32, u32)>) -> Option<u32> {
+        let (mut imm, mut decided) = (0, 0);
+        for (at, from) in self.moves() {
+            let (number, value) = field(at, from)?;
+            let (mask, value) = (((1 << bits) - 1) << (number * bits), value << (number * bits));
+            if (imm ^ value) & mask & decided != 0 {
+                return None;
+            }
+            (imm, decided) = (imm | value, decided | mask);
+        }
+        Some(imm)
+    }
+
+    /// A vector with `number(at, from)` in the lowest byte of each lane that matters.
+    pub fn image(&self, number: impl Fn(u32, u32) -> u32) -> Image {
+        let mut image = Image::from([0; 64]);
+        self.moves().for_each(|(at, from)| image[(at * self.width) as usize] = number(at, from) as u8);
+        image.truncate(self.size() as usize);
+        image
+    }
+}

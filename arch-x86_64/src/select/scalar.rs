@@ -1,0 +1,223 @@
+//! Integer arithmetic in general registers.
+
+use segjit_core::codegen::{Kind, Reg, VReg};
+use segjit_core::error::Result;
+use segjit_core::ir::{Op, Shape, Type, Value};
+
+use super::draft::{Access, Draft, Source};
+use super::{Node, Select};
+use crate::encode::Opcode::{self, *};
+use crate::encode::{RAX, RCX, RDX};
+use crate::inst::Recipe;
+
+impl Select<'_, '_> {
+    fn lea(&mut self, size: u32, address: Access) -> Result<VReg> {
+        self.general(Draft::new(Lea, size).memory(address))
+    }
+
+    /// `opcode` is a two-address operation that commutes.
+    fn commuting(&mut self, opcode: Opcode, n: &Node) -> Result<VReg> {
+        let (a, b) = self.memory_last(n.args[0], n.args[1]);
+        let a = self.reg(a);
+        let draft = self.on_both(opcode, n.size(), a, b);
+        self.general(draft.recipe(Recipe::ThreeAddress))
+    }
+
+    fn in_place(&mut self, opcode: Opcode, size: u32, value: Value, imm: i64) -> Result<VReg> {
+        let draft = Draft::new(opcode, size).imm(imm).over(self.reg(value));
+        self.general(draft)
+    }
+
+    /// Whether the register of a narrow scalar is known to be zero above it. The functions here see to that.
+    fn is_zero_extended(&self, value: Value) -> bool {
+        use Op::*;
+        let inst = &self.f[value];
+        match inst.op {
+            Load | Any => true,
+            op if matches!(op.shape(), Shape::IntTest | Shape::FloatTest) => true,
+            ExtendU => true,
+            Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | Rotl | Popcount | Clz | Ctz | Select | MinS
+            | MinU | MaxS | MaxU | DivU | RemU | MulHighU | ExtendS => inst.ty == Type::I32,
+            _ => false,
+        }
+    }
+}
+
+pub fn add(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (a, b) = (n.args[0], n.args[1]);
+    let (base, index, offset) = if let Some(offset) = s.imm32(b) {
+        match (s.fused(a, Op::Add), s.scaled(a)) {
+            (Some([x, y]), _) if !s.is_in_memory(x) && !s.is_in_memory(y) => {
+                let (base, index) = s.base_and_index(x, y);
+                (Some(base), Some(index), offset)
+            }
+            (_, Some((index, 1))) => (Some(index), Some((index, 0)), offset),
+            (_, Some(index)) => (None, Some(index), offset),
+            _ => (Some(a), None, offset),
+        }
+    } else if let (base, index @ (_, 1..)) = s.base_and_index(a, b) {
+        (Some(base), Some(index), 0)
+    } else {
+        return s.commuting(Add, n);
+    };
+    let address = s.sum(base, index, offset as i32);
+    s.lea(n.size(), address)
+}
+
+pub fn subtract(s: &mut Select, n: &Node) -> Result<VReg> {
+    match s.f.constant(n.args[0]) {
+        Some(0) => s.in_place(Neg, n.size(), n.args[1], 0),
+        _ => {
+            let draft = s.on(Sub, n.size(), n.args[1]).over(s.reg(n.args[0]));
+            s.general(draft)
+        }
+    }
+}
+
+pub fn multiply(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (a, size) = (n.args[0], n.size());
+    match s.imm32(n.args[1]) {
+        None => s.commuting(Imul, n),
+        Some(factor @ (3 | 5 | 9)) => {
+            let address = s.sum(Some(a), Some((a, factor.ilog2() as u8)), 0);
+            s.lea(size, address)
+        }
+        // A cycle less than a multiplication, which counts where a loop carries the product.
+        Some(factor @ 7..) if (factor + 1).count_ones() == 1 && s.f[a].op == Op::Param => {
+            let shifted = s.in_place(ShlImm, size, a, (factor + 1).ilog2().into())?;
+            let draft = Draft::new(Sub, size).read(s.reg(a)).over(shifted);
+            s.general(draft)
+        }
+        Some(factor) => {
+            let draft = s.on(ImulImm, size, a).imm(factor);
+            s.general(draft)
+        }
+    }
+}
+
+pub fn and(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (a, b) = (n.args[0], n.args[1]);
+    let draft = match s.f.constant(b) {
+        Some(0xFF) => Draft::new(MovzxByte, 4).source(Source::Reg(s.reg(a))),
+        Some(0xFFFF) => Draft::new(MovzxWord, 4).source(Source::Reg(s.reg(a))),
+        Some(0xFFFF_FFFF) => Draft::new(Mov, 4).source(Source::Reg(s.reg(a))),
+        Some(bits @ 0..=0xFFFF_FFFF) => return s.in_place(AndImm, 4, a, bits),
+        Some(_) => return logic(s, &Node { opcode: And, ..*n }),
+        None => {
+            let inverted = |x, y| s.fused(x, Op::Not).map(|[x]| (x, y));
+            let Some((inverted, other)) = inverted(a, b).or(inverted(b, a)) else { return s.commuting(And, n) };
+            let inverted = s.reg(inverted);
+            s.on_both(Andn, n.size(), inverted, other)
+        }
+    };
+    s.general(draft)
+}
+
+/// The form with an immediate is two rows below the opcode.
+pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
+    match s.imm32(n.args[1]) {
+        Some(imm) => s.in_place(n.opcode.plus(2), n.size(), n.args[0], imm),
+        None => s.commuting(n.opcode, n),
+    }
+}
+
+pub fn not(s: &mut Select, n: &Node) -> Result<VReg> {
+    if n.ty != Type::BOOL { s.in_place(Not, n.size(), n.args[0], 0) } else { super::compare::set(s, n) }
+}
+
+pub fn shift(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (value, count, size, most) = (n.args[0], n.args[1], n.size(), i64::from(n.ty.bits() - 1));
+    let count = match s.f.constant(count).map(|count| count & most) {
+        Some(count @ 1..=3) if n.op == Op::Shl => {
+            let (base, shift) = if count == 1 { (Some(value), 0) } else { (None, count as u8) };
+            let address = s.sum(base, Some((value, shift)), 0);
+            return s.lea(size, address);
+        }
+        Some(count) => return s.in_place(n.opcode, size, value, count),
+        None if n.ty.bits() < 32 => s.in_place(AndImm, 4, count, most)?,
+        None => s.reg(unmasked(s, count, most)),
+    };
+    let opcode = match n.op {
+        Op::Shl => Shlx,
+        Op::ShrS => Sarx,
+        _ => Shrx,
+    };
+    let draft = s.on(opcode, size, value).read(count);
+    s.general(draft)
+}
+
+/// The instruction masks its count by itself.
+fn unmasked(s: &Select, count: Value, most: i64) -> Value {
+    match s.fused(count, Op::And) {
+        Some([bits, mask]) if s.f.constant(mask).is_some_and(|mask| mask & most == most) => bits,
+        _ => count,
+    }
+}
+
+pub fn rotate(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (value, size, most) = (n.args[0], n.ty.bytes(), i64::from(n.ty.bits() - 1));
+    match s.f.constant(n.args[1]) {
+        Some(count) if size < 4 => s.in_place(RolImm, size, value, count & most),
+        Some(count) => {
+            let draft = s.on(Rorx, size, value).imm(count.wrapping_neg() & most);
+            s.general(draft)
+        }
+        None => {
+            let (result, count) = (s.s.fresh(Kind::GENERAL), s.reg(unmasked(s, n.args[1], most)));
+            let draft = Draft::new(RolCl, size).over(s.reg(value));
+            s.emit(&[result.write_over(1)], &draft, &[count.read().fixed(Reg::general(RCX))]).map(|()| result)
+        }
+    }
+}
+
+pub fn multiply_high(s: &mut Select, n: &Node) -> Result<VReg> {
+    // A constant is as cheap to make in the fixed register as in any other.
+    let (a, b) = (s.reg(n.args[1]).read(), n.args[0]);
+    let draft = s.on(n.opcode, n.size(), b);
+    if n.opcode == Mulx {
+        let (high, low) = (s.s.fresh(Kind::GENERAL), s.s.fresh(Kind::GENERAL));
+        return s.emit(&[high.write(), low.write()], &draft, &[a.fixed(Reg::general(RDX))]).map(|()| high);
+    }
+    let ((high, in_rdx), (_, in_rax)) = (s.fixed_result(RDX, false), s.fixed_result(RAX, false));
+    s.emit(&[], &draft, &[a.fixed(Reg::general(RAX)), in_rdx, in_rax]).map(|()| high)
+}
+
+pub fn divide(s: &mut Select, n: &Node) -> Result<VReg> {
+    let ((quotient, in_rax), (remainder, in_rdx)) = (s.fixed_result(RAX, false), s.fixed_result(RDX, true));
+    let dividend = s.reg(n.args[0]).read().fixed(Reg::general(RAX));
+    let draft = Draft::new(n.opcode, n.size()).recipe(Recipe::Divide).source(Source::Reg(s.reg(n.args[1])));
+    s.emit(&[], &draft, &[dividend, in_rax, in_rdx])?;
+    Ok(if matches!(n.op, Op::DivU | Op::DivUncheckedS) { quotient } else { remainder })
+}
+
+/// The result tends to get the operand's register, which hides the false dependency of older Intel cores.
+pub fn count(s: &mut Select, n: &Node) -> Result<VReg> {
+    let draft = s.on(n.opcode, n.size(), n.args[0]);
+    s.general(draft)
+}
+
+pub fn swap_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
+    match s.fusable_load(n.args[0], n.size()) {
+        Some(load) => {
+            let draft = Draft::new(Movbe, n.size()).memory(s.access(load));
+            s.general(draft)
+        }
+        None if n.ty == Type::I16 => s.in_place(RolImm, 2, n.args[0], 8),
+        None => s.in_place(Bswap, n.size(), n.args[0], 0),
+    }
+}
+
+pub fn extend(s: &mut Select, n: &Node) -> Result<VReg> {
+    let value = n.args[0];
+    let (opcode, size) = match (n.op == Op::ExtendS, s.f.ty(value).bytes()) {
+        (false, _) if s.is_zero_extended(value) => return Ok(s.reg(value)),
+        (false, 1) => (MovzxByte, 4),
+        (false, 2) => (MovzxWord, 4),
+        (false, _) => (Mov, 4),
+        (true, 1) => (MovsxByte, n.size()),
+        (true, 2) => (MovsxWord, n.size()),
+        (true, _) => (Movsxd, 8),
+    };
+    let draft = s.on(opcode, size, value);
+    s.general(draft)
+}
