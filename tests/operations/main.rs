@@ -16,6 +16,8 @@ use engines::Engine;
 use mock::Mock;
 use program::{Case, Random};
 use segjit_aarch64::Neon;
+use segjit_core::options::VectorBits;
+use segjit_x86_64::{Cpu, Level, Vendor};
 
 static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases::all);
 
@@ -72,4 +74,26 @@ fn neon() {
         let engine = if runs_here { Engine::Native(cpu.backend()) } else { Engine::Foreign(cpu.backend()) };
         run(&format!("{cpu:?}"), &engine, 12);
     }
+}
+
+fn x86(level: Level, widths: &[VectorBits]) {
+    let runs_here = Cpu::detect().is_some_and(|cpu| cpu.level >= level);
+    if !runs_here {
+        println!("skipped running {level:?} code, which this processor lacks; it is only generated");
+    }
+    for &bits in widths {
+        let backend = segjit_x86_64::backend(Cpu { level, vendor: Vendor::Intel }, bits);
+        let engine = if runs_here { Engine::Native(backend) } else { Engine::Foreign(backend) };
+        run(&format!("{level:?} {bits:?}"), &engine, if bits == VectorBits::Max { 8 } else { 40 });
+    }
+}
+
+#[test]
+fn avx2() {
+    x86(Level::Avx2, &[VectorBits::Max, VectorBits::Bits128]);
+}
+
+#[test]
+fn avx512() {
+    x86(Level::Avx512, &[VectorBits::Max, VectorBits::Bits256, VectorBits::Bits128]);
 }
