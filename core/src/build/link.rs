@@ -139,7 +139,6 @@ impl Linker<'_, '_, '_> {
             let (f, ty) = (&mut self.program.function, draft.variables[variable as usize].ty);
             let zero = f.append(instance.entry, Op::Const, ty, &[], 0)?;
             set_variables(f, instance.entry, instance.first_variable + variable, &[zero])?;
-            self.program.has_boxes |= ty.is_box();
         }
         self.values.clear();
         for value in draft.code.values() {

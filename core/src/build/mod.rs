@@ -81,7 +81,7 @@ pub trait Bindings {
 /// A valid function in raw IR: it has variables and `State`s, and no calls but to the host.
 ///
 /// No edge is critical, and each loop has one forward edge, one back edge and a `Poll`. No variable is read before
-/// it is set, but a box variable may hold the constant 0, which `opt::promote` refuses if it can be used.
+/// it is set.
 pub struct Program<'p> {
     pub function: ir::Function<'p>,
     pub params: &'p [Type],

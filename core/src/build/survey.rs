@@ -6,12 +6,13 @@ use super::{Builder, MAX_INSTRUCTIONS};
 use crate::arena::{Arena, Vec};
 use crate::error;
 use crate::error::Result;
-use crate::ir::{Cfg, Op, Value};
+use crate::ir::{Block, Cfg, Op, Value};
+use crate::opt::lists::Lists;
 
 pub struct Survey<'s> {
     pub cfg: Cfg<'s>,
     pub polls: &'s [Poll],
-    /// The variables that might be read before they are set.
+    /// The variables that might be read before they are set, and so start as zero.
     pub unset: Vec<'s, i64>,
     /// It has a float sum, which only its own attribute may reorder.
     pub adds_floats: bool,
@@ -82,5 +83,45 @@ fn survey_one<'s>(draft: &Draft, scratch: Arena<'s>) -> Result<Survey<'s>> {
             unset.try_push(inst.imm)?;
         }
     }
+    if unset.iter().any(|&variable| draft.variables[variable as usize].ty.is_box()) {
+        scratch.scoped(|scratch| refuse_unset_boxes(draft, &cfg, &unset, scratch))?;
+        unset.retain(|&mut variable| !draft.variables[variable as usize].ty.is_box());
+    }
     Ok(Survey { polls: polls::place(draft, &cfg, scratch)?, cfg, unset, adds_floats })
+}
+
+/// There is no empty box to start as. From each read, this walks back until every path has met an assignment.
+fn refuse_unset_boxes(draft: &Draft, cfg: &Cfg, suspects: &[i64], scratch: Arena) -> Result {
+    let (code, mut accesses) = (&draft.code, Lists::new(draft.variables.len(), scratch)?);
+    let backwards = (0..code.value_count() as u32).rev().map(Value);
+    for value in backwards.filter(|&value| matches!(code[value].op, Op::GetVar | Op::SetVar)) {
+        accesses.push(code[value].imm as usize, value)?;
+    }
+    // The latest variable that is known to be set at the end of each block, unless a pending block refutes it.
+    let set_at_end = scratch.filled(code.block_count(), -1)?;
+    let (mut pending, mut budget) = (scratch.vec(), 16 * MAX_INSTRUCTIONS);
+    for &variable in suspects.iter().filter(|&&variable| draft.variables[variable as usize].ty.is_box()) {
+        for access in accesses.get(variable as usize).filter(|&access| cfg.is_reachable(code[access].block)) {
+            let block = code[access].block;
+            if code[access].op == Op::SetVar {
+                set_at_end[block.index()] = variable;
+            } else if set_at_end[block.index()] != variable {
+                pending.try_push((block, access))?;
+            }
+        }
+        while let Some((block, read)) = pending.pop() {
+            if block == Block::ENTRY {
+                return Err(
+                    error!(InvalidProgram, "a box variable may be read before it is set").at(draft.site_of(read))
+                );
+            }
+            budget = budget.checked_sub(cfg.preds(block).len()).ok_or(TOO_LONG)?;
+            for &pred in cfg.preds(block) {
+                if core::mem::replace(&mut set_at_end[pred.index()], variable) != variable {
+                    pending.try_push((pred, read))?;
+                }
+            }
+        }
+    }
+    Ok(())
 }

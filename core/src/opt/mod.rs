@@ -3,7 +3,7 @@
 pub mod boxes;
 pub mod facts;
 pub mod fold;
-mod lists;
+pub(crate) mod lists;
 pub mod promote;
 pub mod ranges;
 mod sets;

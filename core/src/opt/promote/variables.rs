@@ -102,7 +102,7 @@ impl<'s> Sources<'s> {
         scratch.scoped(|scratch| {
             sources.rename(f, cfg, variable_count, scratch)?;
             sources.drop_trivial_merges(cfg);
-            sources.mark_used(f, scratch)
+            sources.mark_used(scratch)
         })?;
         Ok(sources)
     }
@@ -220,29 +220,20 @@ impl<'s> Sources<'s> {
         }
     }
 
-    fn mark_used(&mut self, f: &Function, scratch: Arena) -> Result {
+    fn mark_used(&mut self, scratch: Arena) -> Result {
         let mut pending = scratch.vec();
-        for reader in f.values() {
-            if self.reads[reader.index()] == Packed::NOTHING {
-                continue;
-            }
-            self.reads[reader.index()] = settle(&mut self.merges, self.reads[reader.index()]);
-            pending.try_push(self.reads[reader.index()])?;
+        for read in self.reads.iter_mut().filter(|read| matches!(read.unpack(), Source::Merge(_))) {
+            *read = settle(&mut self.merges, *read);
+            pending.try_push(*read)?;
             while let Some(source) = pending.pop() {
-                match source.unpack() {
-                    Source::Value(value) if f[value].op == Op::Const && f.ty(value).is_box() => {
-                        let error = error!(InvalidProgram, "a box variable may be read before it is set");
-                        return Err(error.at(f[f[reader].block].site));
+                if let Source::Merge(number) = source.unpack()
+                    && !core::mem::replace(&mut self.merges[number].is_used, true)
+                {
+                    let Merge { first_input, input_count, .. } = self.merges[number];
+                    for input in &mut self.inputs[first_input as usize..][..input_count as usize] {
+                        *input = settle(&mut self.merges, *input);
+                        pending.try_push(*input)?;
                     }
-                    Source::Merge(number) if !self.merges[number].is_used => {
-                        self.merges[number].is_used = true;
-                        let Merge { first_input, input_count, .. } = self.merges[number];
-                        for input in &mut self.inputs[first_input as usize..][..input_count as usize] {
-                            *input = settle(&mut self.merges, *input);
-                            pending.try_push(*input)?;
-                        }
-                    }
-                    _ => {}
                 }
             }
         }
