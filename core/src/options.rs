@@ -53,6 +53,13 @@ choices! {
     Verify { Off = "off", On = "on" }
 }
 
+impl Isa {
+    /// Whether a CPU whose best instruction set is `self` can run `other`.
+    pub fn includes(self, other: Isa) -> bool {
+        other == self || matches!((self, other), (_, Isa::Native | Isa::Interpreter) | (Isa::Avx512, Isa::Avx2))
+    }
+}
+
 impl VectorBits {
     /// The width to use on a machine whose registers have `widest` bits.
     pub fn cap(self, widest: u32) -> u32 {

@@ -1,1 +1,41 @@
-//! Segments, contexts, exits and the code heap.
+//! Segments, contexts, functions and the path of a call. The Rust API and the C interface are thin layers over this.
+//!
+//! A [`Runtime`] owns what threads share: functions and shared segments. A [`Context`] belongs to one thread, so the
+//! usual call needs no lock and no atomic read-modify-write. `call` has the protocol.
+
+mod addressable;
+mod bindings;
+mod call;
+mod compile;
+mod context;
+mod exit;
+mod function;
+mod handle;
+mod interpret;
+mod lower;
+mod platform;
+mod registry;
+mod segments;
+mod shared;
+
+pub use bindings::{BoxAllocator, CodeHook, CountedHostFunction, HostFunction, Import, PollHandler};
+pub use call::Argument;
+pub use compile::Link;
+pub use context::{Context, ErrorRecord};
+pub use function::{Function, Statistics};
+pub use handle::Handle;
+pub use platform::{CodeHeap, Cpu, Memory, Platform, Region};
+pub use registry::Runtime;
+pub use segments::{Flags, Segment};
+
+// Sets of parameters are kept as bits.
+const _: () = assert!(crate::build::MAX_PARAMS <= u64::BITS as usize);
+
+#[cfg(test)]
+mod tests {
+    pub fn memory() -> super::Memory {
+        let region = std::vec![0u8; 4 << 20].leak();
+        // SAFETY: the memory is leaked.
+        super::Memory(unsafe { super::Region::new(core::ptr::NonNull::from_mut(region).cast(), 4 << 20) }.unwrap())
+    }
+}

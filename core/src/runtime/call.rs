@@ -1,0 +1,331 @@
+//! The path of a call.
+//!
+//! The **fast path** is for an outermost call on the context's own segments. [`Context::call`] notes the function and
+//! jumps to its entry, which checks the handles inline and notes them too. Nothing is pinned: only this thread can close
+//! those segments, from a callback, and it then reads the notes. The code itself clears `running` when it finishes.
+//!
+//! Everything else takes the **slow path**: shared segments, re-entry, the interpreter, a recompilation, any refusal.
+//! It resolves the arguments into a table on its stack, points the context's gate at that, and enters the same code.
+
+use core::mem::MaybeUninit;
+use core::ptr::{NonNull, null_mut};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use arrayvec::ArrayVec;
+
+use super::context::{Context, Gate};
+use super::function::Function;
+use super::handle::Handle;
+use super::segments::{Flags, Segment, Slot};
+use crate::build::MAX_PARAMS;
+use crate::error;
+use crate::error::{Result, Status};
+
+/// `sj_call`, and the entry of every function.
+pub(super) type Entry = unsafe extern "C" fn(&Context, *const Function, *const u64, usize, *mut u64) -> Status;
+
+/// x86 keeps its instruction fetches coherent with other cores' stores. Elsewhere a core has to be told to fetch afresh.
+const NEEDS_SYNCHRONIZING: bool = !cfg!(target_arch = "x86_64");
+
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    /// A scalar, a box or a handle.
+    Word(u64),
+    /// Memory that is lent for this call alone.
+    Lent(Segment),
+}
+
+/// A running call.
+pub(super) struct Frame<'a> {
+    outer: *const Frame<'static>,
+    pub function: &'a Function,
+    /// Its handles, and perhaps words that are no handles.
+    handles: &'a [Handle],
+    /// A bit for each parameter that is a read-only segment.
+    read_only: u64,
+}
+
+impl Frame<'_> {
+    fn outer(&self) -> Option<&Self> {
+        // SAFETY: outer frames outlive inner ones.
+        unsafe { self.outer.cast::<Self>().as_ref() }
+    }
+}
+
+/// The arguments of a slow call. The word for a segment is its offset in `slots`.
+struct Resolved<'a> {
+    context: &'a Context,
+    words: ArrayVec<u64, MAX_PARAMS>,
+    slots: [MaybeUninit<Slot>; MAX_PARAMS],
+    read_only: u64,
+    /// What has been acquired: these, and the first `bound.len()` of the function's bound segments.
+    handles: ArrayVec<Handle, MAX_PARAMS>,
+    bound: &'a [Handle],
+    holds_addressable: bool,
+}
+
+impl<'a> Resolved<'a> {
+    #[inline]
+    fn fill(&mut self, function: &'a Function, argument: impl Fn(usize) -> Argument) -> Result {
+        for position in 0..function.parameter_count {
+            let segment = match (argument(position), function.takes_segment(position)) {
+                (Argument::Word(word), false) => {
+                    self.words.push(word);
+                    continue;
+                }
+                (Argument::Word(word), true) => {
+                    self.context.acquire(Handle(word)).inspect(|_| self.handles.push(Handle(word)))?
+                }
+                (Argument::Lent(segment), true) => segment,
+                (Argument::Lent(_), false) => return Err(error!(InvalidArgument, "a segment is given for a scalar")),
+            };
+            let word = (position * size_of::<Slot>()) as u64;
+            self.words.push(word);
+            self.slots[position].write(Slot::new(word, segment));
+            self.read_only |= u64::from(!segment.is_writable()) << position;
+        }
+        for (position, &handle) in function.bound.iter().enumerate() {
+            self.context.acquire(handle)?;
+            self.bound = &function.bound[..=position];
+        }
+        self.holds_addressable = function.uses_raw && self.context.hold_addressable();
+        Ok(())
+    }
+}
+
+impl Drop for Resolved<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.handles.iter().chain(self.bound).for_each(|&handle| self.context.release(handle));
+        if self.holds_addressable {
+            self.context.release_addressable();
+        }
+    }
+}
+
+impl Context {
+    /// `sj_call`.
+    ///
+    /// # Safety
+    /// `function` must be live. `args` must be null or hold `count` words, and `result` must be null or have room for
+    /// one. Boxes must be real.
+    #[inline(always)]
+    pub unsafe fn call(&self, function: NonNull<Function>, args: *const u64, count: usize, result: *mut u64) -> Status {
+        // SAFETY: the caller promises what an entry needs.
+        unsafe {
+            let f = function.as_ref();
+            let entry = f.entry();
+            let differences = (f.runtime.addr().get() ^ self.runtime.addr().get()) | (f.parameter_count ^ count);
+            if differences | self.running.load(Relaxed).addr() != 0 || args.is_null() || self.is_behind(f) {
+                return call_slowly(self, function.as_ptr(), args, count, result);
+            }
+            self.entered.store(function.as_ptr(), Release);
+            self.running.store(function.as_ptr(), Relaxed);
+            entry(self, function.as_ptr(), args, count, result)
+        }
+    }
+
+    /// Whether the function has code that is newer than this core's last synchronization. Read its address first.
+    #[inline(always)]
+    fn is_behind(&self, function: &Function) -> bool {
+        NEEDS_SYNCHRONIZING && function.epoch.load(Acquire) > self.epoch.get()
+    }
+
+    /// A call whose arguments need not be registered.
+    ///
+    /// # Safety
+    /// Lent segments must be valid for the call, and boxes must be real.
+    #[inline]
+    pub unsafe fn call_with(
+        &self,
+        function: &Function,
+        count: usize,
+        argument: impl Fn(usize) -> Argument,
+        result: &mut u64,
+    ) -> Status {
+        if function.runtime != self.runtime {
+            return self.fail(Function::FOREIGN);
+        }
+        if function.home.is_some_and(|home| home != self.id()) {
+            return self.fail(error!(WrongContext, "the function calls a closure that is local to another context"));
+        }
+        if count != function.parameter_count {
+            return self.fail(error!(InvalidArgument, "the number of arguments is not that of the parameters"));
+        }
+        let is_nested = self.is_running();
+        if is_nested {
+            function.nested_calls.fetch_add(1, Acquire);
+        } else {
+            self.running.store(core::ptr::from_ref(function).cast_mut().map_addr(|a| a + Context::SLOW), Relaxed);
+        }
+        let mut resolved = Resolved {
+            context: self,
+            words: ArrayVec::new(),
+            slots: [const { MaybeUninit::uninit() }; MAX_PARAMS],
+            read_only: 0,
+            handles: ArrayVec::new(),
+            bound: &[],
+            holds_addressable: false,
+        };
+        let status = match resolved.fill(function, argument) {
+            Err(error) => self.fail(error),
+            Ok(()) if self.fast_call().is_some() && self.frame.get().is_null() => {
+                self.within_fast_call(|| self.enter(function, &resolved, result))
+            }
+            Ok(()) => self.enter(function, &resolved, result),
+        };
+        // SAFETY: it is not used again. Dropping it in place saves copying its tables.
+        unsafe { core::ptr::drop_in_place(&raw mut resolved) };
+        core::mem::forget(resolved);
+        if is_nested {
+            function.nested_calls.fetch_sub(1, Release);
+        } else {
+            self.running.store(null_mut(), Release);
+        }
+        status
+    }
+
+    /// Gives the outermost call a frame for the time of `job`, as an inner call's entry overwrites its notes.
+    #[cold]
+    fn within_fast_call(&self, job: impl FnOnce() -> Status) -> Status {
+        let notes = self.handles.get();
+        let status = self.with_innermost_frame(|frame| self.within(frame, job)).unwrap_or(Status::InternalError);
+        self.handles.set(notes);
+        status
+    }
+
+    #[inline]
+    fn within(&self, frame: &Frame, job: impl FnOnce() -> Status) -> Status {
+        self.frame.set(core::ptr::from_ref(frame).cast());
+        let status = job();
+        self.frame.set(frame.outer);
+        status
+    }
+
+    fn enter(&self, function: &Function, arguments: &Resolved, result: &mut u64) -> Status {
+        let Resolved { words, slots, handles, read_only, .. } = arguments;
+        self.within(&Frame { outer: self.frame.get(), function, handles, read_only: *read_only }, || {
+            if function.has_misspeculated() {
+                self.recompile(function);
+            }
+            let Some(code) = function.code_entry() else {
+                // SAFETY: `fill` wrote the slot of each segment, and holds them open.
+                return unsafe { self.interpret(function, words, slots, *read_only, result) };
+            };
+            if self.is_behind(function) {
+                self.epoch.set(function.epoch.load(Acquire));
+                (self.runtime().platform.synchronize)();
+            }
+            let mask = size_of_val(slots) as u64 - size_of::<Slot>() as u64;
+            self.gate.set(Gate { slots: slots.as_ptr().cast(), mask, declines_raw: 0 });
+            let afterwards = self.afterwards.replace(self.running.load(Relaxed));
+            // SAFETY: the words match the slots, so the entry accepts them.
+            let status = unsafe { code(self, function, words.as_ptr(), words.len(), result) };
+            self.afterwards.set(afterwards);
+            self.gate.set(self.tables.borrow().gate());
+            status
+        })
+    }
+
+    /// The function of the outermost call, if that took the fast path.
+    pub(super) fn fast_call(&self) -> Option<&Function> {
+        let running = self.running.load(Acquire);
+        // SAFETY: a running function is not freed. Another thread asks only under the lock that freeing takes.
+        if running.addr() & Context::SLOW == 0 { unsafe { running.as_ref() } } else { None }
+    }
+
+    pub(super) fn runs_outermost(&self, function: NonNull<Function>) -> bool {
+        self.running.load(Acquire).addr() & !Context::SLOW == function.addr().get()
+    }
+
+    pub(super) fn entered_last(&self, function: NonNull<Function>) -> bool {
+        self.entered.load(Acquire) == function.as_ptr()
+    }
+
+    /// For a fast call, the frame is made from its notes.
+    fn with_innermost_frame<R>(&self, job: impl FnOnce(&Frame) -> R) -> Option<R> {
+        // SAFETY: `within` keeps a frame alive for as long as it is linked.
+        if let Some(frame) = unsafe { self.frame.get().as_ref() } {
+            return Some(job(frame));
+        }
+        let (function, notes) = (self.fast_call()?, self.handles.as_array_of_cells());
+        let (mut handles, mut read_only) = (ArrayVec::<_, MAX_PARAMS>::new(), 0);
+        for position in (0..function.parameter_count).filter(|&position| function.takes_segment(position)) {
+            let handle = Handle(notes[position].get());
+            read_only |= u64::from(!self.tables.borrow().own.get(handle)?.is_writable()) << position;
+            handles.push(handle);
+        }
+        Some(job(&Frame { outer: core::ptr::null(), function, handles: &handles, read_only }))
+    }
+
+    /// Whether an argument of the innermost call is a read-only segment.
+    pub(super) fn is_read_only(&self, position: usize) -> bool {
+        self.with_innermost_frame(|frame| frame.read_only >> position & 1 != 0).unwrap_or(false)
+    }
+
+    /// Whether a running call may use one of the context's own segments.
+    #[cold]
+    pub(super) fn uses(&self, handle: Handle, segment: Segment) -> bool {
+        let uses = |frame: &Frame| {
+            let reaches = frame.function.uses_raw && segment.flags.has(Flags::ADDRESSABLE);
+            reaches || frame.handles.contains(&handle) || frame.function.bound.contains(&handle)
+        };
+        self.with_innermost_frame(|frame| core::iter::successors(Some(frame), |frame| frame.outer()).any(uses))
+            .unwrap_or(false)
+    }
+}
+
+#[cold]
+#[inline(never)]
+unsafe extern "C" fn call_slowly(
+    context: &Context,
+    function: *const Function,
+    args: *const u64,
+    count: usize,
+    result: *mut u64,
+) -> Status {
+    if args.is_null() && count > 0 {
+        return context.fail(error!(InvalidArgument, "the arguments are null"));
+    }
+    let mut word = 0;
+    // SAFETY: the caller of `Context::call` promises all this. The result may share its place with an argument.
+    unsafe {
+        let has_result = (*function).result.is_some();
+        let status = context.call_with(&*function, count, |position| Argument::Word(*args.add(position)), &mut word);
+        if status == Status::Ok && has_result && !result.is_null() {
+            *result = word;
+        }
+        status
+    }
+}
+
+/// The entry of a function that cannot start on the fast path, and where generated code declines to.
+#[inline(never)]
+pub(super) unsafe extern "C" fn decline(
+    context: &Context,
+    function: *const Function,
+    args: *const u64,
+    count: usize,
+    result: *mut u64,
+) -> Status {
+    context.running.store(null_mut(), Relaxed);
+    // SAFETY: these are the arguments of `Context::call`.
+    unsafe { call_slowly(context, function, args, count, result) }
+}
+
+/// The entry of a function with bound segments. Its code takes them for granted.
+pub(super) unsafe extern "C" fn check_bound(
+    context: &Context,
+    function: *const Function,
+    args: *const u64,
+    count: usize,
+    result: *mut u64,
+) -> Status {
+    // SAFETY: these are the arguments of `Context::call`, and between calls the gate is the context's own table.
+    unsafe {
+        let Gate { slots, mask, .. } = context.gate.get();
+        let is_open = |handle: &Handle| (*slots.byte_add((handle.0 & mask) as usize)).handle == handle.0;
+        let code = (*function).code_entry().filter(|_| (*function).bound.iter().all(is_open));
+        code.filter(|_| !context.is_behind(&*function)).unwrap_or(decline)(context, function, args, count, result)
+    }
+}

@@ -1,0 +1,102 @@
+//! The runtime's side of the interpreter.
+
+use core::mem::MaybeUninit;
+use core::sync::atomic::Ordering::Relaxed;
+
+use arrayvec::ArrayVec;
+
+use super::bindings::Import;
+use super::context::Context;
+use super::function::Function;
+use super::segments::Slot;
+use crate::build::MAX_STATE;
+use crate::error::Status;
+use crate::interp::{self, Host, Segment, Trap};
+
+struct Call<'a> {
+    context: &'a Context,
+    function: &'a Function,
+    words: &'a [u64],
+    slots: &'a [MaybeUninit<Slot>],
+    read_only: u64,
+    /// How the last poll ended.
+    polled: Status,
+    /// The box allocator may call in again while this is being filled, so it is not yet the context's.
+    state: ArrayVec<u64, MAX_STATE>,
+}
+
+impl Context {
+    /// # Safety
+    /// The slot of each segment parameter must be initialized, and its memory valid for the call.
+    #[inline(never)]
+    pub(super) unsafe fn interpret(
+        &self,
+        function: &Function,
+        words: &[u64],
+        slots: &[MaybeUninit<Slot>],
+        read_only: u64,
+        result: &mut u64,
+    ) -> Status {
+        let (polled, state) = (Status::Ok, ArrayVec::new());
+        let mut call = Call { context: self, function, words, slots, read_only, polled, state };
+        // SAFETY: the program came from `translate`, and the caller vouches for the segments.
+        unsafe { interp::run(&function.program, &mut call) }.map(|word| *result = word).err().unwrap_or(Status::Ok)
+    }
+}
+
+impl Host for Call<'_> {
+    fn argument(&self, position: usize) -> u64 {
+        self.words[position]
+    }
+
+    fn segment(&self, position: usize) -> Segment {
+        // SAFETY: the program asks only for its segment parameters.
+        let Slot { base, len, .. } = unsafe { self.slots[position].assume_init() };
+        Segment { base, len, writable: self.read_only >> position & 1 == 0 }
+    }
+
+    fn is_addressable(&mut self, address: u64, bytes: u64, write: bool) -> bool {
+        self.context.tables.borrow().addressable.find(address, bytes, write).is_some()
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.context.interrupt.load(Relaxed) != 0
+    }
+
+    fn poll(&mut self) -> bool {
+        self.polled = if self.is_interrupted() { self.context.poll() } else { Status::Ok };
+        self.polled == Status::Ok
+    }
+
+    fn call(&mut self, number: u16, args: &[u64]) -> Option<u64> {
+        let (import, mut result) = (self.function.imports[usize::from(number)], 0);
+        // SAFETY: the host promised as much when it bound the function.
+        let status = unsafe {
+            match import.function {
+                Import::Plain(function) => function(self.context, import.user, args.as_ptr(), &raw mut result),
+                Import::Counted(function) | Import::Local(function) => {
+                    function(self.context, import.user, args.as_ptr(), &raw mut result, args.len())
+                }
+            }
+        };
+        (status == 0).then_some(result)
+    }
+
+    fn allocate(&mut self, vector_type: u16, payload_bytes: usize) -> Option<u64> {
+        self.context.allocate_box(vector_type.into(), payload_bytes)
+    }
+
+    fn payload_offset(&self) -> u64 {
+        self.context.payload_offset.get()
+    }
+
+    fn state_buffer(&mut self, count: usize) -> &mut [u64] {
+        self.state = core::iter::repeat_n(0, count).collect();
+        &mut self.state
+    }
+
+    fn exit(&mut self, trap: Trap) -> Status {
+        let status = if trap.status == Status::Interrupted { self.polled } else { trap.status };
+        self.context.report(Trap { status, ..trap }, &self.state)
+    }
+}

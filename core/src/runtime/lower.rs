@@ -1,0 +1,244 @@
+//! A function's entry, and the runtime's operations, as plain IR.
+
+use core::mem::offset_of;
+
+use super::addressable::{Cache, Line};
+use super::bindings::{BoxAllocator, Callback, Import};
+use super::call::decline;
+use super::context::{Context, Gate};
+use super::exit::POLL;
+use super::function::Function;
+use super::segments::Slot;
+use crate::arena::{Arena, Vec};
+use crate::build;
+use crate::build::MAX_PARAMS;
+use crate::error;
+use crate::error::{Result, Status};
+use crate::ir::{Builder, Exit, Lane, Op, Type, Value};
+use crate::legalize::Lowering;
+
+pub(super) struct Lower<'a> {
+    function: &'a Function,
+    context: Value,
+    args: Value,
+    /// For each segment parameter, the address of its slot.
+    slots: [Value; MAX_PARAMS],
+    pub next_raw_site: usize,
+    operands: Vec<'a, Value>,
+}
+
+const WORD: usize = size_of::<u64>();
+
+fn native_param(b: &mut Builder, position: i64) -> Result<Value> {
+    b.emit(Op::NativeParam, Type::I64, &[], position)
+}
+
+fn word(b: &mut Builder, base: Value, offset: usize) -> Result<Value> {
+    b.load(Type::I64, base, offset as i32)
+}
+
+/// Reads an `sj_value`.
+fn read_value(b: &mut Builder, ty: Type, base: Value, offset: usize) -> Result<Value> {
+    if ty == Type::BOOL {
+        let byte = b.load(Type::I8, base, offset as i32)?;
+        let wide = b.convert(Op::ExtendU, byte, Lane::I32)?;
+        return b.binary_const(Op::Ne, wide, 0);
+    }
+    b.load(if ty.is_box() { Type::I64 } else { ty }, base, offset as i32)
+}
+
+/// Writes an `sj_value`. Integers fill it, so that reading the whole of it need not wait for a narrower store.
+fn write_value(b: &mut Builder, value: Value, base: Value, offset: usize) -> Result {
+    let wide = if b.ty(value).is_float() { value } else { b.convert(Op::ExtendU, value, Lane::I64)? };
+    b.store(base, offset as i32, wide)
+}
+
+fn decline_address(b: &mut Builder) -> Result<Value> {
+    b.i64(decline as *const () as i64)
+}
+
+impl<'a> Lower<'a> {
+    pub fn new(function: &'a Function, next_raw_site: usize, arena: Arena<'a>) -> Self {
+        let (context, args, slots) = (Value::NONE, Value::NONE, [Value::NONE; MAX_PARAMS]);
+        Lower { function, context, args, slots, next_raw_site, operands: arena.vec() }
+    }
+
+    /// Finds the slots, and gives a value that is 0 only if the call can stay on the fast path. A handle always names
+    /// some slot of the table, so all can be read before the one test.
+    fn mismatch(&mut self, b: &mut Builder) -> Result<Value> {
+        let gate = offset_of!(Context, gate);
+        let mut mismatch = if self.function.uses_raw {
+            word(b, self.context, gate + offset_of!(Gate, declines_raw))?
+        } else {
+            b.i64(0)?
+        };
+        for position in (0..self.function.parameter_count).filter(|&position| self.function.takes_segment(position)) {
+            let handle = word(b, self.args, position * WORD)?;
+            let mask = word(b, self.context, gate + offset_of!(Gate, mask))?;
+            let table = word(b, self.context, gate + offset_of!(Gate, slots))?;
+            let offset = b.binary(Op::And, handle, mask)?;
+            let slot = b.binary(Op::Add, offset, table)?;
+            let held = word(b, slot, offset_of!(Slot, handle))?;
+            let difference = b.binary(Op::Xor, held, handle)?;
+            mismatch = b.binary(Op::Or, mismatch, difference)?;
+            self.slots[position] = slot;
+        }
+        Ok(mismatch)
+    }
+
+    fn note_handles(&self, b: &mut Builder) -> Result {
+        let positions = (0..self.function.parameter_count).filter(|&position| self.function.takes_segment(position));
+        let mut handles = [Value::NONE; MAX_PARAMS];
+        for position in positions.clone() {
+            handles[position] = word(b, self.args, position * WORD)?;
+        }
+        for position in positions {
+            b.store(self.context, (offset_of!(Context, handles) + position * WORD) as i32, handles[position])?;
+        }
+        Ok(())
+    }
+
+    /// Emits a `Check` or a `Service`.
+    fn exit(&mut self, b: &mut Builder, op: Op, exit: Exit, head: &[Value], state: &[Value]) -> Result<Value> {
+        self.operands.clear();
+        self.operands.try_extend_from_slice_copy(head)?;
+        self.operands.try_extend_from_slice_copy(state)?;
+        b.emit(op, Type::VOID, &self.operands, Exit { state_at: head.len() as u8, ..exit }.pack())
+    }
+
+    fn check(&mut self, b: &mut Builder, holds: Value, status: Status, exit: Exit, args: &[Value]) -> Result<Value> {
+        let zero = b.i64(0)?;
+        let state = &args[exit.state_at.into()..];
+        self.exit(b, Op::Check, Exit::of_check(status, exit.site), &[holds, zero, zero, zero], state)
+    }
+
+    /// Another thread sets the flag, so no earlier load of it will do.
+    fn test_interrupt(&self, b: &mut Builder, test: Op) -> Result<Value> {
+        let no_index = b.i64(0)?;
+        let address = crate::ir::Address::at(offset_of!(Context, interrupt) as i32).pack();
+        let flag = b.append(Op::Load, Type::I32, &[self.context, no_index], address)?;
+        b.binary_const(test, flag, 0)
+    }
+
+    /// The line holds the bytes if `bytes <= len - (address - base)` without wrapping. After a miss, the runtime has
+    /// either put a segment there that holds them, or emptied it.
+    fn addressable(&mut self, b: &mut Builder, address: Value, bytes: Value, write: bool) -> Result<Value> {
+        let number = Cache::line(self.next_raw_site, write);
+        self.next_raw_site = (self.next_raw_site + 1) % Cache::LINES;
+        let line = offset_of!(Context, raw_cache) + number * size_of::<Line>();
+        let base = word(b, self.context, line + offset_of!(Line, base))?;
+        let len = word(b, self.context, line + offset_of!(Line, len))?;
+        let offset = b.binary(Op::Sub, address, base)?;
+        let starts_inside = b.binary(Op::LeU, offset, len)?;
+        let (rest, none) = (b.binary(Op::Sub, len, offset)?, b.i64(0)?);
+        let room = b.append(Op::Select, Type::I64, &[starts_inside, rest, none], 0)?;
+        let hits = b.binary(Op::LeU, bytes, room)?;
+        let refill = Exit { status: Status::Ok, site: 0, number: number as u16, state_at: 0 };
+        self.exit(b, Op::Service, refill, &[hits, address, bytes], &[])?;
+        let found = word(b, self.context, line + offset_of!(Line, found))?;
+        b.binary_const(Op::Ne, found, 0)
+    }
+
+    fn call_host(&mut self, b: &mut Builder, ty: Type, args: &[Value], exit: Exit) -> Result<Value> {
+        let (import, count) = (self.function.imports[usize::from(exit.number)], usize::from(exit.state_at));
+        let result = b.emit(Op::StackArea, Type::I64, &[], ((count + 1) * WORD) as i64)?;
+        let zero = b.i64(0)?;
+        b.store(result, 0, zero)?;
+        for (position, &arg) in args[..count].iter().enumerate() {
+            write_value(b, arg, result, (position + 1) * WORD)?;
+        }
+        let values = b.binary_const(Op::Add, result, WORD as i64)?;
+        let (address, arity) = match import.function {
+            Import::Plain(function) => (function as usize, 4),
+            Import::Counted(function) | Import::Local(function) => (function as usize, 5),
+        };
+        let operands =
+            [b.i64(address as i64)?, self.context, b.i64(import.user as i64)?, values, result, b.i64(count as i64)?];
+        let returned = b.emit(Op::CallNative, Type::I64, &operands[..=arity], 0)?;
+        let status = b.convert(Op::Narrow, returned, Lane::I32)?;
+        let succeeded = b.binary_const(Op::Eq, status, 0)?;
+        self.check(b, succeeded, Status::HostError, exit, args)?;
+        if ty == Type::VOID { Ok(Value::NONE) } else { read_value(b, ty, result, 0) }
+    }
+
+    fn allocate(&mut self, b: &mut Builder, args: &[Value], exit: Exit) -> Result<Value> {
+        let vector = build::Type::from_code(exit.number.into()).ok_or(error!(InternalError, "a box has no type"))?;
+        let allocator = offset_of!(Context, box_allocator);
+        let address = word(b, self.context, allocator + offset_of!(Callback<BoxAllocator>, function))?;
+        let user = word(b, self.context, allocator + offset_of!(Callback<BoxAllocator>, user))?;
+        let (vector_type, size) = (b.i64(exit.number.into())?, b.i64(vector.bytes().into())?);
+        let object = b.emit(Op::CallNative, Type::I64, &[address, user, vector_type, size], 0)?;
+        let exists = b.binary_const(Op::Ne, object, 0)?;
+        self.check(b, exists, Status::OutOfMemory, exit, args)?;
+        Ok(object)
+    }
+
+    fn finish(&self, b: &mut Builder, value: Option<Value>) -> Result<Value> {
+        if let Some(value) = value {
+            let result = native_param(b, 4)?;
+            write_value(b, value, result, 0)?;
+        }
+        let no_index = b.i64(0)?;
+        // Loading it here, and not reusing an earlier load, keeps a register free meanwhile.
+        let address = crate::ir::Address::at(offset_of!(Context, afterwards) as i32).pack();
+        let afterwards = b.append(Op::Load, Type::I64, &[self.context, no_index], address)?;
+        b.store(self.context, offset_of!(Context, running) as i32, afterwards)?;
+        let status = b.make_const(Type::I32, Status::Ok as i64)?;
+        b.emit(Op::Return, Type::VOID, &[status], 0)
+    }
+}
+
+impl Lowering for Lower<'_> {
+    fn prologue(&mut self, b: &mut Builder) -> Result {
+        (self.context, self.args) = (native_param(b, 0)?, native_param(b, 2)?);
+        let mismatch = self.mismatch(b)?;
+        let mut accepted = b.binary_const(Op::Eq, mismatch, 0)?;
+        let declined = b.new_cold_block(&[])?;
+        if self.function.result.is_some() {
+            b.require(accepted, declined, &[])?;
+            let result = native_param(b, 4)?;
+            accepted = b.binary_const(Op::Ne, result, 0)?;
+        }
+        if b.constant(accepted) != Some(1) {
+            let body = b.new_block(&[])?;
+            b.require(accepted, declined, &[])?;
+            b.jump(body, &[])?;
+            b.start(declined);
+            let address = decline_address(b)?;
+            b.emit(Op::Decline, Type::VOID, &[address], 0)?;
+            b.start(body);
+        }
+        self.note_handles(b)
+    }
+
+    fn lower(&mut self, b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
+        match op {
+            Op::Argument => read_value(b, ty, self.args, imm as usize * WORD),
+            Op::SegmentBase => word(b, self.slots[imm as usize], offset_of!(Slot, base)),
+            Op::SegmentLen => word(b, self.slots[imm as usize], offset_of!(Slot, len)),
+            Op::SegmentWritable => word(b, self.slots[imm as usize], offset_of!(Slot, writable_len)),
+            Op::PayloadOffset => word(b, self.context, offset_of!(Context, payload_offset)),
+            Op::Addressable => self.addressable(b, args[0], args[1], imm == 1),
+            Op::Interrupted => self.test_interrupt(b, Op::Ne),
+            Op::Poll => {
+                let is_quiet = self.test_interrupt(b, Op::Eq)?;
+                let poll = Exit { status: Status::Interrupted, number: POLL, ..Exit::unpack(imm) };
+                self.exit(b, Op::Service, poll, &[is_quiet], args)
+            }
+            Op::CallHost | Op::CallPure => self.call_host(b, ty, args, Exit::unpack(imm)),
+            Op::Allocate => self.allocate(b, args, Exit::unpack(imm)),
+            Op::Count => {
+                let counter = offset_of!(Context, counters) + imm as usize * WORD;
+                let count = word(b, self.context, counter)?;
+                let more = b.binary_const(Op::Add, count, 1)?;
+                b.store(self.context, counter as i32, more).map(|()| Value::NONE)
+            }
+            Op::Misspeculated => {
+                let (entry, slow) = (b.i64(self.function.entry.as_ptr() as i64)?, decline_address(b)?);
+                b.store(entry, 0, slow).map(|()| Value::NONE)
+            }
+            Op::Return => self.finish(b, args.first().copied()),
+            _ => Err(error!(InternalError, "the runtime is asked to lower an operation that is not its own")),
+        }
+    }
+}
