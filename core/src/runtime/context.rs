@@ -416,7 +416,7 @@ impl Tables {
 }
 
 impl ErrorRecord {
-    pub(super) const NONE: ErrorRecord = ErrorRecord {
+    pub const NONE: ErrorRecord = ErrorRecord {
         status: Status::Ok,
         site: 0,
         index: 0,

@@ -1,0 +1,1 @@
+//! Holds the header to the Rust side.
