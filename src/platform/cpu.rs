@@ -2,6 +2,7 @@
 
 use segjit_aarch64::Neon;
 use segjit_core::codegen::Backend;
+use segjit_x86_64::{Level, Vendor};
 
 use super::{CodeHeap, Cpu, Heap, Platform};
 use crate::{Isa, VectorBits};
@@ -25,7 +26,14 @@ fn detect() -> Cpu {
     if cfg!(all(target_arch = "aarch64", target_endian = "little", any(target_os = "linux", target_os = "none"))) {
         return Cpu { isa: Isa::Neon, features: neon_features() };
     }
-    Cpu { isa: Isa::Interpreter, features: 0 }
+    // Generated code follows the System V convention.
+    match segjit_x86_64::Cpu::detect().filter(|_| cfg!(any(target_os = "linux", target_os = "none"))) {
+        Some(cpu) => Cpu {
+            isa: if cpu.level == Level::Avx512 { Isa::Avx512 } else { Isa::Avx2 },
+            features: if cpu.vendor == Vendor::Intel { INTEL } else { 0 },
+        },
+        None => Cpu { isa: Isa::Interpreter, features: 0 },
+    }
 }
 
 #[cfg(all(feature = "std", target_arch = "aarch64"))]
@@ -44,8 +52,14 @@ fn neon(cpu: Cpu, _: VectorBits) -> Option<&'static dyn Backend> {
     (cpu.isa == Isa::Neon).then(|| Neon { dot_product, mixed_dot_product }.backend())
 }
 
-fn x86(_: Cpu, _: VectorBits) -> Option<&'static dyn Backend> {
-    None
+fn x86(cpu: Cpu, bits: VectorBits) -> Option<&'static dyn Backend> {
+    let level = match cpu.isa {
+        Isa::Avx2 => Level::Avx2,
+        Isa::Avx512 => Level::Avx512,
+        _ => return None,
+    };
+    let vendor = if cpu.features & INTEL != 0 { Vendor::Intel } else { Vendor::Amd };
+    Some(segjit_x86_64::backend(segjit_x86_64::Cpu { level, vendor }, bits))
 }
 
 /// The target for `isa` on any host. It is the host's own if that can run it, and otherwise has the costs of a Zen or a
