@@ -9,6 +9,7 @@ mod engines;
 mod mock;
 mod pages;
 mod program;
+mod trees;
 
 use std::sync::LazyLock;
 
@@ -19,7 +20,7 @@ use segjit_aarch64::Neon;
 use segjit_core::options::VectorBits;
 use segjit_x86_64::{Cpu, Level, Vendor};
 
-static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases::all);
+static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| cases::all().into_iter().chain(trees::all()).collect());
 
 /// Runs one case in `share`.
 fn run(name: &str, engine: &Engine, share: u64) {

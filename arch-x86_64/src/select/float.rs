@@ -2,7 +2,7 @@
 
 use segjit_core::codegen::{Kind, VReg};
 use segjit_core::error::Result;
-use segjit_core::ir::{Lane, Op, Shape, Type, Value};
+use segjit_core::ir::{Op, Shape, Type, Value, eval};
 
 use super::constant::repeated;
 use super::draft::{Draft, Source};
@@ -63,43 +63,20 @@ pub fn sign(s: &mut Select, n: &Node) -> Result<VReg> {
     s.vector(draft)
 }
 
-/// `vminps` and `vmaxps` give their second operand if either is NaN or both are zeros. So the two orders agree but for
-/// those cases, in which they give both operands. The OR of the two is then a NaN, or -0 if either was: the minimum.
-/// The maximum wants the AND of the signs. Subtracting the XOR does that too: it is +0 where they agree, and
-/// -0 - -0 is +0.
-pub fn extreme(s: &mut Select, n: &Node) -> Result<VReg> {
-    let (a, b, size) = (n.args[0], n.args[1], n.size());
-    if let Some(bits) = s.f.constant(b).filter(|&bits| !is_nan(n.ty.lane(), bits)) {
-        return extreme_with_constant(s, n, bits);
+/// Under AVX-512. `vmaxps` gives its second operand if either is NaN or both are zeros. So the two orders agree but for
+/// those cases, in which they give both operands. The AND of their signs with the OR of their other bits is then a NaN,
+/// or the greater zero.
+pub fn maximum(s: &mut Select, n: &Node) -> Result<VReg> {
+    let (size, b) = (n.size(), s.reg(n.args[1]));
+    // With a constant first, a NaN comes through. So would -0 against +0, but adding +0 mends that.
+    if let Some(bits) = s.f.constant(n.args[1]).filter(|&bits| !eval::to_f64(n.ty.lane(), bits).is_nan()) {
+        let draft = s.on_both(n.opcode, size, b, n.args[0]);
+        let greater = s.vector(draft)?;
+        return if bits == 0 { s.apply(Vaddps.plus(float_row(n.ty)), size, &[greater, b]) } else { Ok(greater) };
     }
-    let (a, b) = (s.reg(a), s.reg(b));
+    let (a, signs) = (s.reg(n.args[0]), s.repeating(size, sign_bits(n.ty))?);
     let (x, y) = (s.apply(n.opcode, size, &[a, b])?, s.apply(n.opcode, size, &[b, a])?);
-    if n.op == Op::FMin {
-        s.apply(Vorps, size, &[x, y])
-    } else if s.has_avx512() {
-        let signs = s.repeating(size, sign_bits(n.ty))?;
-        s.vector(Draft::new(Vpternlogd, size).recipe(Recipe::TruthTable).read(x).read(y).read(signs).imm(0xD4))
-    } else {
-        let (either, differing) = (s.apply(Vorps, size, &[x, y])?, s.apply(Vxorps, size, &[x, y])?);
-        s.apply(Vsubps.plus(float_row(n.ty)), size, &[either, differing])
-    }
-}
-
-fn is_nan(lane: Lane, bits: i64) -> bool {
-    if lane == Lane::F32 { f32::from_bits(bits as u32).is_nan() } else { f64::from_bits(bits as u64).is_nan() }
-}
-
-/// With the variable second, a NaN comes through. So does a zero of the wrong sign, if the constant is the zero that
-/// should win: then +0 is added, which turns -0 into +0, or the sign is set.
-fn extreme_with_constant(s: &mut Select, n: &Node, bits: i64) -> Result<VReg> {
-    let constant = s.reg(n.args[1]);
-    let draft = s.on_both(n.opcode, n.size(), constant, n.args[0]);
-    let result = s.vector(draft)?;
-    match n.op {
-        Op::FMax if bits == 0 => s.apply(Vaddps.plus(float_row(n.ty)), n.size(), &[result, constant]),
-        Op::FMin if repeated(n.ty, bits) == sign_bits(n.ty) => s.apply(Vorps, n.size(), &[result, constant]),
-        _ => Ok(result),
-    }
+    s.vector(Draft::new(Vpternlogd, size).recipe(Recipe::TruthTable).read(x).read(y).read(signs).imm(0xD4))
 }
 
 pub fn multiply_add(s: &mut Select, n: &Node) -> Result<VReg> {

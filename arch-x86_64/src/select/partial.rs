@@ -91,35 +91,15 @@ pub fn sum_distances(s: &mut Select, n: &Node) -> Result<VReg> {
     s.accumulate(n, sums)
 }
 
-/// Flipping the sign adds 128 to each of the eight bytes.
-pub fn sum_signed_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
-    let signs = s.repeating(n.size(), 0x80 * BYTES)?;
-    let biased = s.apply_to(Vpxord, n.size(), signs, n.args[1])?;
-    let sums = s.with_constant(Vpsadbw, n.size(), biased, 0)?;
-    let sums = s.with_constant(Vpsubq, n.size(), sums, 8 * 128)?;
-    s.accumulate(n, sums)
-}
-
 pub fn sum_pairs(s: &mut Select, n: &Node) -> Result<VReg> {
     let ones = s.repeating(n.size(), BYTES)?;
     let pairs = s.apply_to(Vpmaddubsw, n.size(), ones, n.args[1])?;
     s.accumulate(n, pairs)
 }
 
-pub fn sum_quads(s: &mut Select, n: &Node) -> Result<VReg> {
-    let (ones, bytes) = (s.repeating(n.size(), BYTES)?, s.source(n.args[1], Vpmaddubsw, n.size()));
-    s.dot_small(n, ones, bytes)
-}
-
-/// Also a sum, which is a dot product with ones.
 pub fn dot_words(s: &mut Select, n: &Node) -> Result<VReg> {
-    let (a, b) = match *n.args {
-        [_, a, b] => {
-            let (a, b) = s.memory_last(a, b);
-            (s.reg(a), b)
-        }
-        _ => (s.repeating(n.size(), WORDS)?, n.args[1]),
-    };
+    let (a, b) = s.memory_last(n.args[1], n.args[2]);
+    let a = s.reg(a);
     if s.has_avx512() && !s.is_zero(n.args[0]) {
         let draft = s.on_both(Vpdpwssd, n.size(), a, b).over(s.reg(n.args[0]));
         return s.vector(draft);

@@ -139,8 +139,7 @@ impl X86 {
             Op::Floor | Op::Ceil | Op::Trunc | Op::Round => maskable(self.by_vendor(2, 1), unary, of(Vroundps)),
             Op::FNeg => rule(1, float::sign, Vxorps),
             Op::FAbs => rule(1, float::sign, Vandps),
-            Op::FMin => rule(3, float::extreme, of(Vminps)),
-            Op::FMax => rule(if self.has_avx512() { 3 } else { 5 }, float::extreme, of(Vmaxps)),
+            Op::FMax if self.has_avx512() => rule(3, float::maximum, of(Vmaxps)),
             Op::Fma => custom(1, float::multiply_add),
             _ => None,
         }
@@ -255,10 +254,8 @@ impl X86 {
         let fills_group = operand.bytes() >= 8;
         match (op, operand.lane_bits(), ty.lane_bits()) {
             (Op::SumU | Op::SumDistanceU, 8, _) if fills_group => custom(2, partial::sum_distances),
-            (Op::SumS, 8, 64) => custom(4, partial::sum_signed_bytes),
             (Op::SumS, 8, 16) => custom(2, partial::sum_pairs),
-            (Op::SumS, 8, 32) => custom(by_level(3, 1), partial::sum_quads),
-            (Op::SumS | Op::DotS, 16, 32) => custom(by_level(2, 1), partial::dot_words),
+            (Op::DotS, 16, 32) => custom(by_level(2, 1), partial::dot_words),
             (Op::DotUS, 8, 32) => custom(by_level(6, 1), partial::dot_mixed_bytes),
             (Op::DotS, 8, 32) => custom(by_level(7, 5), partial::dot_signed_bytes),
             (Op::DotU, 8, 32) => custom(by_level(8, 5), partial::dot_unsigned_bytes),

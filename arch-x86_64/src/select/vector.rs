@@ -63,8 +63,9 @@ pub fn shift(s: &mut Select, n: &Node) -> Result<VReg> {
     let Some(count) = s.f.constant(n.args[1]) else { return binary(s, n) };
     let row = lane_row(n.ty);
     let opcode = if n.op == Op::Rotl { VproldImm.plus(row - 2) } else { uniform_shifts(n.op).0.plus(row - 1) };
-    // Only EVEX has these with a memory operand.
-    let draft = match s.has_avx512() && s.is_in_memory(n.args[0]) && (n.size() == 64 || s.live_lanes.is_some()) {
+    // Only EVEX has these with a memory operand, and for 16-bit lanes it faults on idle ones.
+    let may_read = if s.live_lanes.is_some() { row >= 2 } else { n.size() == 64 };
+    let draft = match may_read && s.is_in_memory(n.args[0]) {
         true => s.on(opcode, n.size(), n.args[0]),
         false => Draft::new(opcode, n.size()).read(s.reg(n.args[0])),
     };
