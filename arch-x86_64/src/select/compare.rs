@@ -7,25 +7,29 @@ use segjit_core::ir::{Op, Shape, Value};
 use super::draft::{Draft, Operands, Source};
 use super::{Node, Select, float, float_row};
 use crate::encode::Condition;
-use crate::encode::Opcode::{self, Add, Cmp, CmpImm, Imul, ImulImm, TestImm, VmovdToGpr, Vucomiss};
+use crate::encode::Opcode::*;
 use crate::inst::{Recipe, Then};
 
 /// An instruction that sets the flags.
 #[derive(Clone, Copy)]
-pub struct Test(Draft);
+pub struct Comparison(Draft);
 
-impl Test {
-    pub fn new(mut draft: Draft, condition: Condition) -> Test {
+impl Comparison {
+    pub fn new(mut draft: Draft, condition: Condition) -> Comparison {
         draft.inst.condition = condition;
-        Test(draft)
+        Comparison(draft)
     }
 
-    pub fn negated_if(mut self, negate: bool) -> Test {
+    pub fn negated_if(mut self, negate: bool) -> Comparison {
         if negate {
             self.0.inst.condition = self.0.inst.condition.negated();
         }
         self
     }
+}
+
+pub fn is_comparison(op: Op) -> bool {
+    matches!(op.shape(), Shape::IntTest | Shape::FloatTest)
 }
 
 impl Select<'_, '_> {
@@ -34,7 +38,7 @@ impl Select<'_, '_> {
         self.emit_test(test, Then::Nothing, &[])
     }
 
-    fn emit_test(&mut self, Test(mut draft): Test, then: Then, before: &[Operand]) -> Result {
+    fn emit_test(&mut self, Comparison(mut draft): Comparison, then: Then, before: &[Operand]) -> Result {
         draft.inst.then = then;
         let mut operands: Operands = before.iter().copied().collect();
         if draft.inst.recipe == Recipe::Trial || draft.inst.opcode == ImulImm {
@@ -43,14 +47,14 @@ impl Select<'_, '_> {
         self.emit(&operands, &draft, &[])
     }
 
-    fn choose(&mut self, test: Test, size: u32, then: VReg, otherwise: VReg) -> Result<VReg> {
+    fn choose(&mut self, test: Comparison, size: u32, then: VReg, otherwise: VReg) -> Result<VReg> {
         let result = self.s.fresh(Kind::GENERAL);
         let kind = if size == 8 { Then::Choose64 } else { Then::Choose32 };
         self.emit_test(test, kind, &[result.write(), then.read(), otherwise.read()]).map(|()| result)
     }
 
     /// Tests a `BOOL`. A comparison with other uses is made again, which is as cheap as testing its result.
-    fn test(&mut self, condition: Value) -> Result<Test> {
+    fn test(&mut self, condition: Value) -> Result<Comparison> {
         let stripped = self.f.matches(condition, Op::Not).map(|[inner]| inner);
         let (inner, was_fusing) = (stripped.unwrap_or(condition), self.fuses);
         self.fuses = (stripped.is_none() || self.may_fuse(condition)) && self.may_fuse(inner);
@@ -66,12 +70,12 @@ impl Select<'_, '_> {
         Ok(test?.negated_if(stripped.is_some()))
     }
 
-    fn test_register(&mut self, condition: Value) -> Test {
-        Test::new(self.on(TestImm, 1, condition).imm(1), Condition::NOT_EQUAL)
+    fn test_register(&mut self, condition: Value) -> Comparison {
+        Comparison::new(self.on(TestImm, 1, condition).imm(1), Condition::NOT_EQUAL)
     }
 
     /// Computes a `BOOL` in the flags, from its operands.
-    fn evaluate(&mut self, condition: Value) -> Result<Test> {
+    fn evaluate(&mut self, condition: Value) -> Result<Comparison> {
         let op = self.f[condition].op;
         Ok(match (op, self.f.args(condition)) {
             (Op::Any, &[mask]) => self.test_any(mask)?,
@@ -88,7 +92,7 @@ impl Select<'_, '_> {
         })
     }
 
-    fn compare(&mut self, mut a: Value, mut b: Value, mut condition: Condition) -> Test {
+    fn compare(&mut self, mut a: Value, mut b: Value, mut condition: Condition) -> Comparison {
         let size = self.f.ty(a).bytes();
         if self.imm32(b).is_none() && (self.imm32(a).is_some() || self.is_in_memory(a)) {
             (a, b, condition) = (b, a, condition.swapped());
@@ -97,7 +101,7 @@ impl Select<'_, '_> {
             // `test` clears the carry and the overflow, just as comparing with zero does.
             Some(0) if !self.is_in_memory(a) => match self.fused(a, Op::And) {
                 Some([x, y]) => return self.test_bits(x, y, condition),
-                None => Draft::new(Opcode::Test, size).read(self.reg(a)).read(self.reg(a)),
+                None => Draft::new(Test, size).read(self.reg(a)).read(self.reg(a)),
             },
             Some(imm) => self.on(CmpImm, size, a).imm(imm),
             None => {
@@ -105,24 +109,24 @@ impl Select<'_, '_> {
                 self.on_both(Cmp, size, a, b)
             }
         };
-        Test::new(draft, condition)
+        Comparison::new(draft, condition)
     }
 
     /// Compares `a & b` with zero.
-    fn test_bits(&mut self, a: Value, b: Value, condition: Condition) -> Test {
+    fn test_bits(&mut self, a: Value, b: Value, condition: Condition) -> Comparison {
         let size = self.f.ty(a).bytes();
         let draft = match self.imm32(b) {
             Some(bits @ 0..0x80) if !self.is_in_memory(a) => self.on(TestImm, 1, a).imm(bits),
             Some(bits) => self.on(TestImm, size, a).imm(bits),
             None => {
                 let (a, b) = self.memory_last(a, b);
-                self.on(Opcode::Test, size, b).read(self.reg(a))
+                self.on(Test, size, b).read(self.reg(a))
             }
         };
-        Test::new(draft, condition)
+        Comparison::new(draft, condition)
     }
 
-    fn overflow(&mut self, op: Op, a: Value, b: Value) -> Test {
+    fn overflow(&mut self, op: Op, a: Value, b: Value) -> Comparison {
         let size = self.f.ty(a).bytes();
         let draft = match (op, self.imm32(b)) {
             (Op::SubOverflowsS, Some(imm)) => self.on(CmpImm, size, a).imm(imm),
@@ -138,11 +142,11 @@ impl Select<'_, '_> {
                 self.on_both(opcode, size, a, b).recipe(Recipe::Trial)
             }
         };
-        Test::new(draft, Condition::OVERFLOW)
+        Comparison::new(draft, Condition::OVERFLOW)
     }
 
     /// A NaN sets the carry, zero and parity flags, so only "above" is one condition. Equality goes through a mask.
-    fn compare_floats(&mut self, op: Op, a: Value, b: Value) -> Result<Test> {
+    fn compare_floats(&mut self, op: Op, a: Value, b: Value) -> Result<Comparison> {
         let opcode = Vucomiss.plus(float_row(self.f.ty(a)) & 1);
         let condition = match op {
             Op::FLt => Condition::ABOVE,
@@ -158,11 +162,11 @@ impl Select<'_, '_> {
                 let draft = float::comparison(self, op, a, b, false);
                 let lanes = self.vector(draft)?;
                 let bits = self.general(Draft::new(VmovdToGpr, 4).read(lanes))?;
-                return Ok(Test::new(Draft::new(Opcode::Test, 4).read(bits).read(bits), Condition::NOT_EQUAL));
+                return Ok(Comparison::new(Draft::new(Test, 4).read(bits).read(bits), Condition::NOT_EQUAL));
             }
         };
         let b = self.reg(b);
-        Ok(Test::new(self.on_both(opcode, 16, b, a), condition))
+        Ok(Comparison::new(self.on_both(opcode, 16, b, a), condition))
     }
 }
 
@@ -186,5 +190,5 @@ pub fn extreme(s: &mut Select, n: &Node) -> Result<VReg> {
         _ => Condition::ABOVE_OR_EQUAL,
     };
     let (a, b) = (s.reg(n.args[0]), s.reg(n.args[1]));
-    s.choose(Test::new(Draft::new(Cmp, n.ty.bytes()).read(a).read(b), condition), n.size(), a, b)
+    s.choose(Comparison::new(Draft::new(Cmp, n.ty.bytes()).read(a).read(b), condition), n.size(), a, b)
 }

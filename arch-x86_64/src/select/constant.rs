@@ -29,7 +29,7 @@ fn period(mut bytes: &[u8]) -> &[u8] {
 
 pub fn splat(s: &mut Select, n: &Node) -> Result<VReg> {
     if n.ty.is_mask() && s.has_avx512() {
-        s.mask_constant(if n.imm == 0 { 0 } else { super::mask::all_lanes(n.ty) })
+        s.mask_constant(if n.imm == 0 { 0 } else { super::mask_bits::all_lanes(n.ty) })
     } else if n.ty.is_vector() || n.ty.is_float() {
         s.repeating(n.size(), repeated(n.ty, n.imm))
     } else {

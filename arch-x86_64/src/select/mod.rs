@@ -7,6 +7,8 @@ mod draft;
 mod float;
 mod lanes;
 mod mask;
+mod mask_bits;
+mod mask_lanes;
 mod memory;
 mod partial;
 mod pattern;

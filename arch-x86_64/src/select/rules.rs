@@ -6,8 +6,8 @@ use segjit_core::error::Result;
 use segjit_core::ir::{Lane, Op, Shape, Type};
 
 use super::{
-    Node, Select, compare, constant, convert, float, float_row, lane_row, lanes, mask, memory, partial, same, scalar,
-    shuffle, vector,
+    Node, Select, compare, constant, convert, float, float_row, lane_row, lanes, mask, mask_bits, memory, partial,
+    same, scalar, shuffle, vector,
 };
 use crate::X86;
 use crate::encode::Opcode::{self, *};
@@ -241,8 +241,8 @@ impl X86 {
                 }
             }
             Op::MaskToLanes | Op::LanesToMask if !self.has_avx512() => custom(0, same),
-            Op::MaskToLanes => rule(1, mask::to_lanes, Vpmovm2b.plus(lane_row(ty))),
-            Op::LanesToMask => rule(1, mask::from_lanes, Vpmovb2m.plus(lane_row(ty))),
+            Op::MaskToLanes => rule(1, mask_bits::to_lanes, Vpmovm2b.plus(lane_row(ty))),
+            Op::LanesToMask => rule(1, mask_bits::from_lanes, Vpmovb2m.plus(lane_row(ty))),
             Op::ResizeMask if self.has_avx512() => custom(0, same),
             _ => None,
         }
@@ -270,10 +270,10 @@ impl X86 {
             Op::Splat => custom(3, mask::splat),
             Op::Part | Op::Concat | Op::Pad if !self.has_avx512() => self.lanes_rule(op, ty, operand),
             _ if !self.has_avx512() => None,
-            Op::Prefix => custom(2, mask::prefix),
-            Op::MaskFromBits => custom(1, mask::from_bits),
-            Op::Part => custom(1, mask::part),
-            Op::Concat if ty.lanes() == 2 * operand.lanes() => custom(1, mask::concat),
+            Op::Prefix => custom(2, mask_bits::prefix),
+            Op::MaskFromBits => custom(1, mask_bits::from_bits),
+            Op::Part => custom(1, mask_bits::part),
+            Op::Concat if ty.lanes() == 2 * operand.lanes() => custom(1, mask_bits::concat),
             Op::Pad => custom(0, same),
             _ => None,
         }

@@ -2,8 +2,9 @@
 
 use segjit_core::codegen::{Kind, Reg, VReg};
 use segjit_core::error::Result;
-use segjit_core::ir::{Op, Shape, Type, Value};
+use segjit_core::ir::{Op, Type, Value};
 
+use super::compare::{self, is_comparison};
 use super::draft::{Access, Draft, Source};
 use super::{Node, Select};
 use crate::encode::Opcode::{self, *};
@@ -34,7 +35,7 @@ impl Select<'_, '_> {
         let inst = &self.f[value];
         match inst.op {
             Load | Any => true,
-            op if matches!(op.shape(), Shape::IntTest | Shape::FloatTest) => true,
+            op if is_comparison(op) => true,
             ExtendU => true,
             Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | Rotl | Popcount | Clz | Ctz | Select | MinS
             | MinU | MaxS | MaxU | DivU | RemU | MulHighU | ExtendS => inst.ty == Type::I32,
@@ -122,7 +123,7 @@ pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
 }
 
 pub fn not(s: &mut Select, n: &Node) -> Result<VReg> {
-    if n.ty != Type::BOOL { s.in_place(Not, n.size(), n.args[0], 0) } else { super::compare::set(s, n) }
+    if n.ty != Type::BOOL { s.in_place(Not, n.size(), n.args[0], 0) } else { compare::set(s, n) }
 }
 
 pub fn shift(s: &mut Select, n: &Node) -> Result<VReg> {

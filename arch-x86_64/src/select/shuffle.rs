@@ -17,6 +17,8 @@ use crate::encode::Opcode::{self, *};
 #[derive(Clone, Copy, PartialEq)]
 enum Input {
     Value(Value),
+    /// A load that only this shuffle uses, though as both operands.
+    Load(Value),
     Reg(VReg),
 }
 
@@ -31,6 +33,10 @@ pub fn shuffle(s: &mut Select, n: &Node) -> Result<VReg> {
     let (pattern, a, b) = if s.is_zero(a) { (pattern.commuted(), b, a) } else { (pattern, a, b) };
     if s.is_zero(b) && pattern.reads() == [true, true] {
         return s.shuffle_with_zeros(pattern, Input::Value(a), Input::Value(b));
+    }
+    let is_plain_load = s.f.matches::<2>(a, Op::Load).is_some();
+    if a == b && is_plain_load && s.f.use_count(a) == 2 && s.s.may_move(a) {
+        return s.shuffle(pattern, Input::Load(a), Input::Load(a));
     }
     s.shuffle(pattern, Input::Value(a), Input::Value(b))
 }
@@ -80,7 +86,7 @@ fn in_groups(p: &Pattern, inputs: u32) -> Option<(Opcode, u32)> {
 impl Select<'_, '_> {
     fn register(&mut self, input: Input) -> VReg {
         match input {
-            Input::Value(value) => self.reg(value),
+            Input::Value(value) | Input::Load(value) => self.reg(value),
             Input::Reg(register) => register,
         }
     }
@@ -89,11 +95,16 @@ impl Select<'_, '_> {
     fn permute(&mut self, opcode: Opcode, size: u32, first: Option<Input>, last: Input, imm: u32) -> Result<VReg> {
         let draft = Draft::new(opcode, size).imm(imm.into());
         let draft = first.map_or(draft, |first| draft.read(self.register(first)));
-        let source = match last {
-            Input::Value(value) if first != Some(last) => self.source(value, opcode, size),
-            _ => Source::Reg(self.register(last)),
-        };
+        let source = if first == Some(last) { Source::Reg(self.register(last)) } else { self.last(last, opcode, size) };
         self.vector(draft.source(source))
+    }
+
+    fn last(&mut self, input: Input, opcode: Opcode, size: u32) -> Source {
+        match input {
+            Input::Value(value) => self.source(value, opcode, size),
+            Input::Load(load) if self.f.ty(load).bytes() == size => Source::Memory(self.access(load)),
+            _ => Source::Reg(self.register(input)),
+        }
     }
 
     fn shuffle(&mut self, pattern: Pattern, a: Input, b: Input) -> Result<VReg> {
@@ -214,10 +225,7 @@ impl Select<'_, '_> {
         if self.has_avx512() {
             let p = p.split(p.width.min(8));
             let (opcode, indices) = (Vpermt2b.plus(p.width.ilog2()), self.table(&p.image(|_, from| from))?);
-            let source = match b {
-                Input::Value(value) => self.source(value, opcode, size),
-                Input::Reg(register) => Source::Reg(register),
-            };
+            let source = self.last(b, opcode, size);
             let draft = Draft::new(opcode, size).read(indices).source(source).over(self.register(a));
             return self.vector(draft);
         }

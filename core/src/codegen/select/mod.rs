@@ -126,13 +126,18 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
     /// Whether to compute `value` as part of the instruction being selected: it has no other use, it is in the same
     /// block, and if it reads memory, nothing writes in between. Ask it of each value on the way down a pattern.
     pub fn may_fuse(&self, value: Value) -> bool {
+        self.use_count(value) == 1 && self.may_move(value)
+    }
+
+    /// Like [`Selector::may_fuse`], for a caller that knows all the uses to be its own.
+    pub fn may_move(&self, value: Value) -> bool {
         let inst = &self[value];
         let may_move = match inst.op.effect() {
             Effect::Pure | Effect::Pinned => true,
             Effect::Reads => value.0 >= self.last_write,
             _ => false,
         };
-        may_move && inst.block == self.block && self.use_count(value) == 1
+        may_move && inst.block == self.block
     }
 
     /// Whether `value` is made in the same loop as the instruction being selected. If so, computing a cheap, pure

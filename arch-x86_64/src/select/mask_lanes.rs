@@ -1,0 +1,183 @@
+//! Masks under AVX2: vectors whose lanes are -1 or 0.
+
+use segjit_core::codegen::{Kind, VReg};
+use segjit_core::error::Result;
+use segjit_core::ir::{Op, Type, Value};
+
+use super::compare::{Comparison, is_comparison};
+use super::draft::Draft;
+use super::{Node, Select, float, lane_row, operand_size};
+use crate::encode::Condition;
+use crate::encode::Opcode::*;
+
+/// How far a tree of mask logic is followed.
+const DEPTH: u32 = 6;
+
+/// An AVX2 mask, perhaps inverted. AVX2 lacks half of the comparisons, but most users can take either sense.
+#[derive(Clone, Copy)]
+struct Truth {
+    lanes: VReg,
+    inverted: bool,
+}
+
+/// Which bits of each lane the user of an AVX2 mask looks at.
+#[derive(Clone, Copy, PartialEq)]
+enum Need {
+    Whole,
+    Sign,
+}
+
+impl Need {
+    /// There are blends and `movmsk`s for all lane widths but 16 bits.
+    fn of(ty: Type) -> Need {
+        if ty.lane_bits() == 16 { Need::Whole } else { Need::Sign }
+    }
+}
+
+impl Select<'_, '_> {
+    fn truth(&mut self, mask: Value, need: Need, depth: u32) -> Result<Truth> {
+        let op = self.f[mask].op;
+        let is_logic = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not);
+        if depth > 0 && (is_logic || is_comparison(op)) && self.may_fuse(mask) {
+            return self.derive_truth(mask, need, depth - 1);
+        }
+        let inner = self.f.matches(mask, Op::Not).map(|[inner]| inner);
+        Ok(Truth { lanes: self.reg(inner.unwrap_or(mask)), inverted: inner.is_some() })
+    }
+
+    fn derive_truth(&mut self, mask: Value, need: Need, depth: u32) -> Result<Truth> {
+        let (op, args, size) = (self.f[mask].op, self.f.args(mask), operand_size(self.f.ty(mask)));
+        if is_comparison(op) {
+            return self.compare_lanes(op, args[0], args[1], need);
+        }
+        let a = self.truth(args[0], need, depth)?;
+        let Some(&b) = args.get(1) else { return Ok(Truth { inverted: !a.inverted, ..a }) };
+        let b = self.truth(b, need, depth)?;
+        let (a, b) = if b.inverted { (b, a) } else { (a, b) };
+        let (opcode, inputs, inverted) = match (op, a.inverted, b.inverted) {
+            (Op::Xor, ..) => (Vpxord, [a, b], a.inverted != b.inverted),
+            (Op::And, false, _) | (Op::Or, _, true) => (Vpandd, [a, b], b.inverted),
+            (Op::Or, false, _) | (Op::And, _, true) => (Vpord, [a, b], b.inverted),
+            (Op::And, ..) => (Vpandnd, [a, b], false),
+            _ => (Vpandnd, [b, a], true),
+        };
+        Ok(Truth { lanes: self.apply(opcode, size, &inputs.map(|input| input.lanes))?, inverted })
+    }
+
+    fn compare_lanes(&mut self, op: Op, a: Value, b: Value, need: Need) -> Result<Truth> {
+        let ty = self.f.ty(a);
+        let (size, row) = (operand_size(ty), lane_row(ty));
+        let (opcode, (first, last), inverted) = match op {
+            Op::LtS if need == Need::Sign && self.is_zero(b) => {
+                return Ok(Truth { lanes: self.reg(a), inverted: false });
+            }
+            Op::LeS if need == Need::Sign && self.is_zero(a) => {
+                return Ok(Truth { lanes: self.reg(b), inverted: true });
+            }
+            Op::Eq | Op::Ne => (Vpcmpeqb, self.memory_last(a, b), op == Op::Ne),
+            Op::LtS => (Vpcmpgtb, (b, a), false),
+            Op::LeS => (Vpcmpgtb, (a, b), true),
+            Op::LtU => return self.at_most(b, a, true),
+            Op::LeU => return self.at_most(a, b, false),
+            _ => {
+                let draft = float::comparison(self, op, a, b, false);
+                return Ok(Truth { lanes: self.vector(draft)?, inverted: false });
+            }
+        };
+        let first = self.reg(first);
+        let draft = self.on_both(opcode.plus(row), size, first, last);
+        Ok(Truth { lanes: self.vector(draft)?, inverted })
+    }
+
+    /// Unsigned `a <= b` holds if `a` is the minimum, or `b` the maximum. One of them is read only once.
+    fn at_most(&mut self, a: Value, b: Value, inverted: bool) -> Result<Truth> {
+        let ty = self.f.ty(a);
+        let (size, row) = (operand_size(ty), lane_row(ty));
+        let (kept, other) = self.memory_last(a, b);
+        let (opcode, kept) = (if kept == a { Vpminub } else { Vpmaxub }.plus(row), self.reg(kept));
+        let draft = self.on_both(opcode, size, kept, other);
+        let extreme = self.vector(draft)?;
+        Ok(Truth { lanes: self.apply(Vpcmpeqb.plus(row), size, &[extreme, kept])?, inverted })
+    }
+
+    fn upright(&mut self, truth: Truth, size: u32) -> Result<VReg> {
+        if !truth.inverted {
+            return Ok(truth.lanes);
+        }
+        let ones = self.repeating(size, u64::MAX)?;
+        self.apply(Vpxord, size, &[truth.lanes, ones])
+    }
+
+    /// A register in which only the sign of each lane is sure to be that of `mask`.
+    pub fn mask_in_signs(&mut self, mask: Value) -> Result<VReg> {
+        let truth = self.truth(mask, Need::Sign, DEPTH)?;
+        self.upright(truth, operand_size(self.f.ty(mask)))
+    }
+
+    /// The signs of a register's lanes, or for 16-bit lanes of its bytes.
+    fn signs(&mut self, lanes: VReg, ty: Type) -> Result<VReg> {
+        let opcode = match ty.lane_bits() {
+            32 => Vmovmskps,
+            64 => Vmovmskpd,
+            _ => Vpmovmskb,
+        };
+        self.general(Draft::new(opcode, operand_size(ty)).read(lanes))
+    }
+
+    /// `movmsk` and a fused compare and branch are no more work than `vptest`, and serve both senses.
+    pub fn test_any_lane(&mut self, mask: Value) -> Result<Comparison> {
+        let ty = self.f.ty(mask);
+        let count = if ty.lane_bits() == 16 { ty.bytes() } else { ty.lanes() };
+        let all = i64::from(u32::MAX >> (32 - count));
+        let truth = self.truth(mask, Need::of(ty), DEPTH)?;
+        let mut bits = self.signs(truth.lanes, ty)?;
+        let draft = match (truth.inverted, ty.bytes() < 16) {
+            (false, false) => Draft::new(Test, 4).read(bits).read(bits),
+            (false, true) => Draft::new(TestImm, 1).read(bits).imm(all),
+            (true, is_narrow) => {
+                if is_narrow {
+                    bits = self.general(Draft::new(AndImm, 4).imm(all).over(bits))?;
+                }
+                Draft::new(CmpImm, 4).read(bits).imm(all)
+            }
+        };
+        Ok(Comparison::new(draft, Condition::NOT_EQUAL))
+    }
+
+    /// A bit for each lane, and beyond those of a narrow vector, anything.
+    pub fn lane_bits(&mut self, mask: Value) -> Result<VReg> {
+        let ty = self.f.ty(mask);
+        let lanes = self.mask_in_signs(mask)?;
+        if ty.lane_bits() != 16 {
+            return self.signs(lanes, ty);
+        }
+        let upper = match ty.bytes() {
+            32 => self.compute(Kind::vector(16), Draft::new(Vextracti128, 32).read(lanes).imm(1))?,
+            _ => self.zero(16)?,
+        };
+        let bytes = self.apply(Vpacksswb, 16, &[lanes, upper])?;
+        self.general(Draft::new(Vpmovmskb, 16).read(bytes))
+    }
+
+    pub fn blend(&mut self, n: &Node) -> Result<VReg> {
+        let has_zero = self.is_zero(n.args[1]) || self.is_zero(n.args[2]);
+        let truth = self.truth(n.args[0], if has_zero { Need::Whole } else { Need::of(n.ty) }, DEPTH)?;
+        let (then, otherwise) = if truth.inverted { (n.args[2], n.args[1]) } else { (n.args[1], n.args[2]) };
+        let draft = if self.is_zero(otherwise) {
+            self.on_both(Vpandd, n.size(), truth.lanes, then)
+        } else if self.is_zero(then) {
+            self.on_both(Vpandnd, n.size(), truth.lanes, otherwise)
+        } else {
+            let opcode = [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd][lane_row(n.ty) as usize];
+            let otherwise = self.reg(otherwise);
+            self.on_both(opcode, n.size(), otherwise, then).read(truth.lanes)
+        };
+        self.vector(draft)
+    }
+}
+
+/// A comparison, or logic on masks.
+pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
+    let truth = s.derive_truth(n.value, Need::Whole, DEPTH)?;
+    s.upright(truth, n.size())
+}
