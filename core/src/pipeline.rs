@@ -5,8 +5,8 @@ use crate::codegen::{Backend, MachineCode, Settings};
 use crate::error::Result;
 use crate::ir::{Builder, Cfg, Function, verify};
 use crate::legalize::{Lowering, legalize};
-use crate::opt::boxes;
 use crate::opt::promote::promote;
+use crate::opt::{boxes, flatten};
 use crate::options::{Options, Verify};
 use crate::remark::Remarks;
 
@@ -35,6 +35,9 @@ impl<'a> Pipeline<'a> {
         if has_boxes {
             self.run(boxes::remove)?;
             self.run(promote)?;
+        }
+        if flatten::has_candidates(&self.function) {
+            self.run(|old, cfg, b, _, scratch| flatten::flatten(old, cfg, b, scratch))?;
         }
         Ok(())
     }

@@ -194,7 +194,8 @@ fn fits_other(f: &Function, value: Value) -> bool {
         Op::Const => args.is_empty() && ty != Type::VOID && (ty.is_box() || imm == ty.lane().normalize(imm)),
         Op::Param | Op::GetVar => args.is_empty() && ty != Type::VOID,
         Op::Argument => args.is_empty() && ty != Type::VOID && !ty.is_vector(),
-        Op::SegmentBase | Op::SegmentLen | Op::SegmentWritable | Op::NativeParam | Op::StackArea => is(&[], WORD),
+        Op::SegmentBase | Op::SegmentLen | Op::SegmentWritable => is(&[], WORD),
+        Op::NativeParam | Op::StackArea | Op::PayloadOffset => is(&[], WORD),
         Op::SetVar => args.len() == 1 && ty == Type::VOID,
         Op::Load => accesses(ty) && (is(&[WORD, WORD], ty) || is(&[WORD, WORD, ty.condition()], ty)),
         Op::Store => args.get(2).map(|&data| f.ty(data)).is_some_and(|data| {

@@ -2,6 +2,7 @@
 
 pub mod boxes;
 pub mod facts;
+pub mod flatten;
 pub mod fold;
 pub(crate) mod lists;
 pub mod promote;

@@ -99,22 +99,62 @@ pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwis
             let is_and = b.constant(then) == Some(0);
             if is_and { b.binary(Op::And, opposite, otherwise) } else { b.binary(Op::Or, opposite, then) }.map(Some)
         }
-        (Op::LtS | Op::LeS | Op::LtU | Op::LeU, ..) => ordered_choice(b, condition, then, otherwise),
-        _ => Ok(None),
+        _ => {
+            let rules = [ordered_choice, nested_choice, counting_choice];
+            rules.into_iter().find_map(|rule| rule(b, condition, then, otherwise).transpose()).transpose()
+        }
     }
+}
+
+/// Two choices that share an arm, as `&&` and `||` make them, are one.
+fn nested_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
+    let (op, second, then, otherwise) = match (b.matches(then, Op::Select), b.matches(otherwise, Op::Select)) {
+        (Some([second, both, shared]), _) if shared == otherwise => (Op::And, second, both, shared),
+        (_, Some([second, shared, neither])) if shared == then => (Op::Or, second, shared, neither),
+        _ => return Ok(None),
+    };
+    let combined = b.binary(op, condition, second)?;
+    b.select(combined, then, otherwise).map(Some)
+}
+
+/// Where one scalar is the other plus or minus 1, the condition itself is added.
+fn counting_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
+    let ty = b.ty(then);
+    let step = |from: Value, to: Value| match (b.constant(from), b.constant(to)) {
+        (Some(0), Some(1)) => Some(1),
+        _ => by_constant(b, to, Op::Add).filter(|&(x, step)| x == from && matches!(step, 1 | -1)).map(|(_, step)| step),
+    };
+    let (condition, start, step) = match (step(otherwise, then), step(then, otherwise)) {
+        _ if !ty.is_int() || ty.is_vector() => return Ok(None),
+        (Some(step), _) => (condition, otherwise, step),
+        (_, Some(step)) => (b.unary(Op::Not, condition)?, then, step),
+        _ => return Ok(None),
+    };
+    let count = b.convert(Op::ExtendU, condition, ty.lane())?;
+    b.binary(if step > 0 { Op::Add } else { Op::Sub }, start, count).map(Some)
 }
 
 /// A minimum, a maximum or a magnitude, spelled as a choice. Where the compared values are equal, so are the arms.
 fn ordered_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
-    let (is_signed, low, high) =
-        (matches!(b[condition].op, Op::LtS | Op::LeS), b.args(condition)[0], b.args(condition)[1]);
+    let (test @ (Op::LtS | Op::LeS | Op::LtU | Op::LeU), &[low, high]) = (b[condition].op, b.args(condition)) else {
+        return Ok(None);
+    };
+    let is_signed = matches!(test, Op::LtS | Op::LeS);
     let (least, greatest) = if is_signed { (Op::MinS, Op::MaxS) } else { (Op::MinU, Op::MaxU) };
     let is_zero = |value| is_signed && b.constant(value) == Some(0);
     let negates = |value, of| b.matches(value, Op::Sub).is_some_and(|[zero, x]| x == of && is_zero(zero));
     let subtracts = |value, x, y| b.matches(value, Op::Sub) == Some([x, y]);
+    let is_clamp = |bound, rest, (compared, x), inner| {
+        let (lane, limits) = (b.ty(x).lane(), b.constant(bound).zip(by_constant(b, rest, inner)));
+        bound == compared
+            && limits.is_some_and(|(near, (of, far))| of == x && eval::lane(inner, lane, lane, [near, far, 0]) == near)
+    };
     match (then, otherwise) {
         arms if arms == (low, high) => b.binary(least, low, high).map(Some),
         arms if arms == (high, low) => b.binary(greatest, low, high).map(Some),
+        // `if x < a { a } else { min(x, b) }` is `max(min(x, b), a)` if `a <= b`, and likewise the other way up.
+        _ if is_clamp(then, otherwise, (high, low), least) => b.binary(greatest, otherwise, then).map(Some),
+        _ if is_clamp(then, otherwise, (low, high), greatest) => b.binary(least, otherwise, then).map(Some),
         _ if is_zero(high) && otherwise == low && negates(then, low) => b.unary(Op::Abs, low).map(Some),
         _ if is_zero(low) && then == high && negates(otherwise, high) => b.unary(Op::Abs, high).map(Some),
         _ if subtracts(then, high, low) && subtracts(otherwise, low, high) => {

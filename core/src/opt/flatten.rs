@@ -1,0 +1,126 @@
+//! Turns branches around a few cheap, pure instructions into selections, which cannot be mispredicted and which the
+//! folder knows idioms of.
+//!
+//! A region is a branch, and blocks below it that all lead to one merge. Running all of them is harmless, as they are
+//! pure. Each parameter then takes the argument of the edge that the branches would have taken.
+
+use arrayvec::ArrayVec;
+
+use crate::arena::Arena;
+use crate::error::Result;
+use crate::ir::{Block, Builder, Cfg, Effect, Function, Op, Rewriter, Value};
+
+const MOST_BLOCKS: usize = 16;
+/// Instructions and selections. A mispredicted branch costs as much as a few dozen, but most are predicted.
+const BUDGET: usize = 12;
+
+/// A quick test, without a graph, of whether the pass may find anything to do.
+pub fn has_candidates(f: &Function) -> bool {
+    let is_arm = |&block: &Block| matches!(*f.successors(block), [_]) && cost(f, block).is_some();
+    (0..f.block_count() as u32)
+        .map(|number| f.successors(Block(number)))
+        .any(|arms| arms.len() == 2 && arms.iter().all(is_arm))
+}
+
+/// What running a block on every path would cost, if it may be.
+fn cost(f: &Function, block: Block) -> Option<usize> {
+    use Op::*;
+    let is_cheap = |&value: &Value| {
+        let is_slow = matches!(f[value].op, FDiv | Sqrt | Reduce | LazyBox | FloatToIntU | IntToFloatU);
+        f[value].op.effect() == Effect::Pure && !is_slow && !f.ty(value).is_vector()
+    };
+    let is_flat = !f[block].cold && f.body(block).len() <= BUDGET && f.body(block).iter().all(is_cheap);
+    Some(f.body(block).len() + selections(f, block)?).filter(|_| is_flat && !f.successors(block).is_empty())
+}
+
+/// A `BOOL` cannot select between vectors.
+fn selections(f: &Function, block: Block) -> Option<usize> {
+    let params = f.params(block);
+    (params.len() <= BUDGET && params.iter().all(|&param| !f.ty(param).is_vector())).then_some(params.len())
+}
+
+/// The region that starts at `top`, in order, and its merge.
+fn find_region<'c>(f: &Function, cfg: &'c Cfg, top: Block) -> Option<(&'c [Block], Block)> {
+    let below = cfg.dominated(top);
+    let mut open: ArrayVec<Block, { MOST_BLOCKS + 2 }> = f.successors(top).into_iter().collect();
+    let mut spent = 0;
+    for (count, &block) in (2..=MOST_BLOCKS).zip(below.get(1..).filter(|_| open.len() == 2)?) {
+        spent += cost(f, block).filter(|_| !cfg.is_header(block))?;
+        open.retain(|target| *target != block);
+        open.extend(f.successors(block));
+        let merge = open[0];
+        if open.iter().all(|&target| target == merge) {
+            return (spent + selections(f, merge)? <= BUDGET && !cfg.is_header(merge))
+                .then(|| (&below[..count], merge));
+        }
+    }
+    None
+}
+
+pub fn flatten(old: &Function, cfg: &Cfg, b: &mut Builder, scratch: Arena) -> Result {
+    let mut rewriter = Rewriter::new(old, cfg, scratch)?;
+    let (mut rest, mut goes_on) = (cfg.order(), false);
+    while let Some(&block) = rest.first() {
+        let found = find_region(old, cfg, block);
+        rest = &rest[found.map_or(1, |(region, _)| region.len())..];
+        if !core::mem::take(&mut goes_on) {
+            if !rewriter.start(b, block) {
+                continue;
+            }
+            rewriter.map_params(b, block);
+        }
+        copy_body(&mut rewriter, b, block)?;
+        let Some((region, merge)) = found else {
+            rewriter.copy_terminator(b, block)?;
+            continue;
+        };
+        for (at, &inner) in region.iter().enumerate().skip(1) {
+            select_params(&mut rewriter, b, &region[..at], inner)?;
+            copy_body(&mut rewriter, b, inner)?;
+        }
+        // If the region holds all of the merge's predecessors, the merge is next in order, and needs no block.
+        goes_on = cfg.dominates(block, merge);
+        if goes_on {
+            select_params(&mut rewriter, b, region, merge)?;
+        } else {
+            let args = arguments(&rewriter, b, region, merge)?;
+            let target = rewriter.target(b, merge, old.params(merge).iter().map(|&param| old.ty(param)))?;
+            b.jump(target, &args)?;
+        }
+    }
+    Ok(())
+}
+
+fn copy_body(rewriter: &mut Rewriter, b: &mut Builder, block: Block) -> Result {
+    rewriter.old.body(block).iter().try_for_each(|&value| rewriter.copy(b, value).map(drop))
+}
+
+fn select_params(rewriter: &mut Rewriter, b: &mut Builder, above: &[Block], block: Block) -> Result {
+    for (&param, arg) in rewriter.old.params(block).iter().zip(arguments(rewriter, b, above, block)?) {
+        rewriter.set(param, arg);
+    }
+    Ok(())
+}
+
+/// What the blocks `above` pass to `to`. It works back from the last: each block passes what its successor does, and
+/// a branch selects between those of its successors that can reach `to` at all.
+fn arguments(rewriter: &Rewriter, b: &mut Builder, above: &[Block], to: Block) -> Result<ArrayVec<Value, BUDGET>> {
+    let old = rewriter.old;
+    let argument = |position: usize| {
+        let mut passed = [None; MOST_BLOCKS];
+        for (at, &block) in above.iter().enumerate().rev() {
+            let operand = |number: usize| rewriter.get(old.args(old[block].terminator)[number]);
+            let by = |next: Block| above.iter().position(|&later| later == next).and_then(|later| passed[later]);
+            passed[at] = match *old.successors(block) {
+                [next] if next == to => Some(operand(position)),
+                [then, otherwise] => match (by(then), by(otherwise)) {
+                    (Some(x), Some(y)) => Some(b.select(operand(0), x, y)?),
+                    (x, y) => x.or(y),
+                },
+                ref only => by(only[0]),
+            };
+        }
+        passed[0].ok_or(crate::error!(InternalError, "a region does not reach its merge"))
+    };
+    (0..old.params(to).len()).map(argument).collect()
+}
