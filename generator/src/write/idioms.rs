@@ -1,0 +1,230 @@
+//! The loop bodies that the vectorizer has a rule for, and their near misses.
+
+use super::Writer;
+use super::accesses::Index;
+use crate::program::Reach;
+use crate::tree::{Node, expression, statement};
+use crate::types::{Class, Type};
+
+impl Writer<'_> {
+    fn accumulator(&mut self, ty: Type) -> String {
+        let start = self.invariant(ty);
+        self.carried(start, ty).name
+    }
+
+    /// An integer type that is at least as wide as `ty`.
+    fn wider(&mut self, ty: Type) -> Type {
+        let wider = Type::numbers(ty.lanes).filter(|wide| wide.is_int() && wide.bits >= ty.bits);
+        self.dice.pick_any(wider).unwrap_or(ty)
+    }
+
+    fn update(&mut self, name: &str, ty: Type, value: Node) -> Node {
+        let (op, extreme) = (self.dice.pick(&["^", "|", "&", "*", "-"]), self.dice.pick(&["min", "max"]));
+        let order = self.dice.pick(&["<", "<=", ">", ">="]);
+        match self.dice.below(14) {
+            0..3 => statement!("{name} = {extreme}({name}, $);", value),
+            3 if !ty.is_vector() => statement!("if $ {order} {name} {{ {name} = $; }}", value.clone(), value),
+            // A strict float sum cannot be reordered.
+            _ if ty.is_float() && !self.is_wild() => statement!("{name} = {extreme}($, {name});", value),
+            4..7 if ty.is_int() => statement!("{name} {op}= $;", value),
+            7 => statement!("{name} = $ + {name} + $;", value, self.leaf(ty)),
+            8 if ty.is_int() && self.dice.percent(50) => statement!("{name} = checked_add({name}, $);", value),
+            9 if self.is_wild() => statement!("{name} = $ - {name};", value),
+            _ => statement!("{name} += $;", value),
+        }
+    }
+
+    pub(super) fn reduction(&mut self) -> Vec<Node> {
+        let from = self.value_type();
+        let ty = if from.is_int() && self.dice.percent(50) { self.wider(from) } else { from };
+        if !ty.is_vector() && self.dice.percent(6) {
+            let (name, op) = (self.accumulator(Type::BOOL), self.dice.pick(&["|", "&", "^", "||", "&&"]));
+            return vec![statement!("{name} = {name} {op} $;", self.condition())];
+        }
+        let (name, value) = (self.accumulator(ty), self.value(from).cast(ty));
+        vec![match self.dice.below(12) {
+            0 if ty.is_int() => statement!("if $ {{ {name} += $; }}", self.condition(), Node::literal(ty, 1)),
+            1 | 2 => statement!("if $ {{ $ }}", self.condition(), self.update(&name, ty, value)),
+            3 if self.dice.percent(50) => statement!("if $ {{ {name} = $; }}", self.condition(), value),
+            4 if self.dice.percent(30) => statement!("{name} = $;", value),
+            _ => self.update(&name, ty, value),
+        }]
+    }
+
+    pub(super) fn scan(&mut self) -> Vec<Node> {
+        let ty = self.value_type();
+        let (name, value) = (self.accumulator(ty), self.value(ty));
+        let mut statements = vec![self.update(&name, ty, value), statement!("$ = {name};", self.target(ty))];
+        statements.rotate_left(self.dice.below(2));
+        statements
+    }
+
+    /// A value from the last iteration, or a second counter.
+    pub(super) fn carried_value(&mut self) -> Vec<Node> {
+        let ty = self.value_type();
+        let (last, now) = (self.accumulator(ty), self.name("now"));
+        if ty.is_int() && self.dice.percent(40) {
+            return vec![
+                statement!("$ = {last} ^ $;", self.target(ty), self.leaf(ty)),
+                statement!("{last} += $;", self.invariant(ty)),
+            ];
+        }
+        let older = if self.dice.percent(25) { self.accumulator(ty) } else { last.clone() };
+        vec![
+            statement!("let {now} = $;", self.value(ty)),
+            statement!("$ = {now} - {older};", self.target(ty)),
+            statement!("{older} = {last}; {last} = {now};"),
+        ]
+    }
+
+    pub(super) fn extreme_index(&mut self) -> Vec<Node> {
+        let (ty, order) = (self.number_type(1), self.dice.pick(&["<", "<=", ">", ">="]));
+        let at_type = if self.dice.percent(75) { self.counter } else { self.integer_type() };
+        let (best, at, value) = (self.accumulator(ty), self.accumulator(at_type), self.value(ty));
+        vec![statement!(
+            "if $ {order} {best} {{ {best} = $; {at} = $; }}",
+            value.clone(),
+            value,
+            self.position().cast(at_type)
+        )]
+    }
+
+    pub(super) fn hash(&mut self) -> Vec<Node> {
+        let from = self.integer_type();
+        let ty = self.wider(from);
+        let (h, value) = (self.accumulator(ty), self.value(from).cast(ty));
+        vec![match self.dice.below(6) {
+            0 => statement!("{h} = ({h} << 5) + {h} + $;", value),
+            1 => statement!("{h} = ({h} + $) * $;", value, self.invariant(ty)),
+            2 if self.is_wild() => statement!("{h} = ({h} ^ $) * $;", value, self.invariant(ty)),
+            3 => statement!("{h} = {h} * $ - $;", self.invariant(ty), value),
+            _ => statement!("{h} = 31 * {h} + $;", value),
+        }]
+    }
+
+    pub(super) fn compress(&mut self) -> Vec<Node> {
+        let (ty, fixed) = (self.number_type(1), self.dice.pick(&[0, 0, 3]));
+        let kept = self.carried(Node::literal(self.counter, fixed as u64), self.counter);
+        let mut stores = Vec::new();
+        for _ in 0..self.dice.pick(&[1, 1, 1, 2]) {
+            let (segment, reach) = (self.segment(ty, true), Reach { fixed, step: 1, ..Reach::default() });
+            stores.push(statement!(
+                "$ = $;",
+                self.place(segment, ty, Index { node: kept.get(), reach }),
+                self.value(ty)
+            ));
+        }
+        let (kept, counter) = (kept.name, self.counter);
+        match self.dice.percent(15) {
+            true => stores.into_iter().chain([statement!("{kept} += $ as {counter};", self.condition())]).collect(),
+            false => vec![statement!("if $ {{$ {kept} += 1; }}", self.condition(), Node::block(stores))],
+        }
+    }
+
+    /// Reads or writes several fields of each record.
+    pub(super) fn records(&mut self) -> Vec<Node> {
+        let (ty, width, is_written) =
+            (self.number_type(1), self.dice.pick(&[2, 2, 3, 3, 4, 4, 5, 8]), self.dice.percent(50));
+        let segment = self.segment(ty, is_written);
+        let mut fields: Vec<i64> = (0..width).filter(|&field| field == width - 1 || self.dice.percent(85)).collect();
+        let first = if self.dice.percent(25) { self.dice.below(fields.len()) } else { 0 };
+        fields.rotate_left(first);
+        let mut places = Vec::new();
+        for field in fields {
+            let index = self.linear(width, field);
+            places.push(self.place(segment, ty, index));
+        }
+        if is_written {
+            let op = self.dice.pick(&["", "", "+"]);
+            return places.into_iter().map(|place| statement!("$ {op}= $;", place, self.leaf(ty))).collect();
+        }
+        let wide = if ty.is_int() { self.wider(ty) } else { ty };
+        let terms = places
+            .into_iter()
+            .map(|place| expression!(wide, "($ * $)", place.into_load(ty).cast(wide), self.constant(wide)));
+        let sum = terms.reduce(|a, b| expression!(wide, "($ + $)", a, b)).expect("the last field is kept");
+        vec![statement!("$ = $;", self.target(ty), sum.cast(ty))]
+    }
+
+    /// A histogram, a total in memory, or a load from near the store.
+    pub(super) fn memory_dependence(&mut self) -> Vec<Node> {
+        let ty = self.number_type(1);
+        let segment = self.segment(ty, true);
+        let [to, from] = [(); 2].map(|()| self.dice.pick(&[0, 0, 1, 2, 3, 4, 8, 16, 33, 64]));
+        let index = match self.dice.below(5) {
+            0 => self.data_index(),
+            1 => Index { node: Node::literal(Type::I64, to as u64), reach: Reach { fixed: to, ..Reach::default() } },
+            _ => {
+                let (to, from) = (self.linear(1, to), self.linear(1, from));
+                let (target, source) = (self.place(segment, ty, to), self.place(segment, ty, from).into_load(ty));
+                return vec![statement!("$ = $ + $;", target, source, self.leaf(ty))];
+            }
+        };
+        vec![statement!("$ += $;", self.place(segment, ty, index), self.leaf(ty))]
+    }
+
+    /// Arithmetic on widened bytes or shorts, which is summed or narrowed again.
+    pub(super) fn narrow_idiom(&mut self) -> Vec<Node> {
+        let classes = [Class::Signed, Class::Unsigned];
+        let ty = Type::new(self.dice.pick(&classes), self.dice.pick(&[8, 8, 8, 16, 16, 32]));
+        let other = if self.dice.percent(20) { Type { class: self.dice.pick(&classes), ..ty } } else { ty };
+        let wide = Type::new(
+            self.dice.weighted(&[(4, Class::Signed), (1, Class::Unsigned)]),
+            (ty.bits * self.dice.pick(&[2, 4, 4, 8])).min(64),
+        );
+        let (a, b) = (self.load(ty).cast(wide), self.load(other).cast(wide));
+        let [low, high] =
+            [ty.min(), ty.max()].map(|end| Node::literal(wide, (end + self.dice.pick(&[0, 0, 0, 0, 1, -1])) as u64));
+        let (op, shift) = (self.dice.pick(&["+", "-", "*"]), self.dice.pick(&[ty.bits, ty.bits, ty.bits - 1, 4]));
+        let value = match self.dice.below(11) {
+            0 | 1 => expression!(wide, "($ * $)", a, b),
+            2 => expression!(wide, "abs($ - $)", a, b),
+            3 => expression!(wide, "(($ + $ + $) >> 1)", a, b, Node::literal(wide, self.dice.pick(&[1, 1, 0, 2]))),
+            4 => expression!(wide, "min(max($ {op} $, $), $)", a, b, low, high),
+            5 => expression!(wide, "max(min($ {op} $, $), $)", a, b, high, low),
+            6 => expression!(wide, "(($ * $) >> {shift})", a, b),
+            7 => expression!(wide, "(($ * $ + 127) / $)", a, b, high),
+            8 => expression!(wide, "(($ - $) * ($ - $))", a.clone(), b.clone(), a, b),
+            9 => expression!(
+                wide,
+                "(if $ > $ {{ $ - $ }} else {{ $ - $ }})",
+                a.clone(),
+                b.clone(),
+                a.clone(),
+                b.clone(),
+                b,
+                a
+            ),
+            _ => expression!(wide, "popcount($ ^ $)", a, b),
+        };
+        if self.dice.percent(50) {
+            return vec![statement!("$ = $;", self.target(ty), value.cast(ty))];
+        }
+        let total = if self.dice.percent(30) { self.wider(wide) } else { wide };
+        let name = self.accumulator(total);
+        vec![statement!("{name} += $;", value.cast(total))]
+    }
+
+    /// The body of [`Family::Reassociated`](crate::program::Family::Reassociated).
+    pub(super) fn exact_float_sums(&mut self) -> Vec<Node> {
+        let ty = self.dice.pick(&[Type::F32, Type::F64]);
+        let mut statements = Vec::new();
+        for _ in 0..self.dice.pick(&[1, 1, 2, 3]) {
+            let [a, b] = [(); 2].map(|()| {
+                let from = self.dice.pick(&[ty, ty, ty, Type::F32, Type::U8, Type::I32]);
+                self.load(from).cast(ty)
+            });
+            let start = Node::literal(ty, ty.encode(self.dice.between(0, 9)));
+            let sum = self.carried(start, ty).name;
+            statements.push(match self.dice.below(7) {
+                0 => statement!("{sum} += $;", a),
+                1 => statement!("{sum} -= $ * $;", a, b),
+                2 => statement!("if $ > 3.0 {{ {sum} += $; }}", a, b),
+                3 => statement!("{sum} = fma($, $, {sum});", a, b),
+                4 => statement!("{sum} *= if $ > $ {{ -1.0 }} else {{ 1.0 }};", a, b),
+                _ => statement!("{sum} += $ * $;", a, b),
+            });
+        }
+        statements
+    }
+}
