@@ -215,7 +215,7 @@ fn movements(cases: &mut Cases, ty: Type) {
 /// Each pattern is given the lane, the lanes of an operand, and a random number.
 fn shuffles(cases: &mut Cases, ty: Type) {
     type Pattern = fn(u32, u32, u32) -> u32;
-    let patterns: [(&str, Pattern); 22] = [
+    let patterns: [(&str, Pattern); 25] = [
         ("random", |_, _, any| any),
         ("random of one", |_, n, any| any % n),
         ("random in fours", |k, n, any| k & !3 | any & (3 | n)),
@@ -231,6 +231,9 @@ fn shuffles(cases: &mut Cases, ty: Type) {
         ("odd", |k, _, _| 2 * k + 1),
         ("thirds", |k, _, _| 3 * k + 1),
         ("fourths", |k, _, _| 4 * k + 2),
+        ("eighths", |k, _, _| 8 * k + 5),
+        ("interleave three", |k, n, _| k / 3 + k % 3 * (n / 2)),
+        ("interleave four", |k, n, _| k / 4 + k % 4 * (n / 2)),
         ("interleave", |k, n, _| k / 2 + k % 2 * n),
         ("interleave upper", |k, n, _| n / 2 + k / 2 + k % 2 * n),
         ("transpose", |k, n, _| (k | 1) + k % 2 * n),

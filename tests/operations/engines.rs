@@ -14,7 +14,6 @@ use segjit_core::legalize::{Lowering, legalize};
 use crate::pages::Pages;
 use crate::program::{Agreement, Case, Random, Writer};
 
-#[allow(dead_code)]
 pub enum Engine<'t> {
     /// The interpreter runs what is legal for these costs.
     Interpreted(&'t dyn Costs),
@@ -153,9 +152,7 @@ fn for_interpreter<'a>(f: &Function, b: &mut Builder<'a>, arenas: &'a Arenas) ->
         }
         map.copy_terminator(b, block)?;
     }
-    let mut copy = Function::new(arenas.lasting(), 0)?;
-    b.finish_into(&mut copy, arenas.scratch())?;
-    Ok(copy)
+    finish(b, arenas)
 }
 
 /// Whether the target said that it selects this instruction.
@@ -181,6 +178,43 @@ fn is_legal(costs: &dyn Costs, f: &Function, value: Value) -> bool {
     }
 }
 
+fn write<'w, 'a>(case: &Case, b: &'w mut Builder<'a>, arenas: &'a Arenas) -> (Function<'a>, Writer<'w, 'a>) {
+    let (buffer, slot) = (b.append(Op::Argument, Type::I64, &[], 0).unwrap(), 8 * case.lanes + 64);
+    let (random, agreement) = (Random::new(&case.name), Agreement::Lanes(Lane::I8));
+    let mut w = Writer { b, random, buffer, slot, inputs: Vec::new(), agreement };
+    (case.write)(&mut w);
+    let status = w.constant(Type::I32, 0);
+    w.emit(Op::Return, Type::VOID, &[status], 0);
+    (finish(w.b, arenas).unwrap(), w)
+}
+
+fn finish<'a>(b: &mut Builder<'a>, arenas: &'a Arenas) -> error::Result<Function<'a>> {
+    let mut function = Function::new(arenas.lasting(), 64)?;
+    b.finish_into(&mut function, arenas.scratch())?;
+    Ok(function)
+}
+
+fn legalized<'a>(
+    old: &Function,
+    b: &mut Builder<'a>,
+    costs: &dyn Costs,
+    argument: Op,
+    arenas: &'a Arenas,
+) -> error::Result<Function<'a>> {
+    legalize(old, &Cfg::new(old, arenas.scratch())?, b, costs, &mut Entry(argument), arenas.scratch())?;
+    finish(b, arenas)
+}
+
+/// The operations of the legal program that take or give vectors.
+pub fn legal_operations(costs: &dyn Costs, case: &Case) -> Vec<Op> {
+    let arenas = Arenas::new(&System).unwrap();
+    let b = &mut Builder::new(Function::new(arenas.lasting(), 64).unwrap(), arenas.lasting()).unwrap();
+    let (old, _) = write(case, b, &arenas);
+    let f = legalized(&old, b, costs, Op::Argument, &arenas).unwrap();
+    let has_vector = |value: &Value| f.args(*value).iter().chain([value]).any(|&value| f.ty(value).is_vector());
+    f.values().filter(has_vector).map(|value| f[value].op).collect()
+}
+
 impl Engine<'_> {
     fn costs(&self) -> &dyn Costs {
         match self {
@@ -192,15 +226,8 @@ impl Engine<'_> {
     pub fn check(&self, case: &Case) -> Result<(), String> {
         let arenas = Arenas::new(&System).unwrap();
         let (lasting, scratch, costs) = (arenas.lasting(), arenas.scratch(), self.costs());
-        let [mut old, mut new, first] = [(); 3].map(|()| Function::new(lasting, 64).unwrap());
-        let b = &mut Builder::new(first, lasting).unwrap();
-        let (buffer, slot) = (b.append(Op::Argument, Type::I64, &[], 0).unwrap(), 8 * case.lanes + 64);
-        let (random, agreement) = (Random::new(&case.name), Agreement::Lanes(Lane::I8));
-        let mut w = Writer { b, random, buffer, slot, inputs: Vec::new(), agreement };
-        (case.write)(&mut w);
-        let status = w.constant(Type::I32, 0);
-        w.emit(Op::Return, Type::VOID, &[status], 0);
-        w.b.finish_into(&mut old, scratch).unwrap();
+        let b = &mut Builder::new(Function::new(lasting, 64).unwrap(), lasting).unwrap();
+        let (old, mut w) = write(case, b, &arenas);
         verify::verify(&old, scratch)
             .map_err(|error| format!("the case is at fault: {error} at {}\n{old}", error.site))?;
         let is_missing = |value: Value| {
@@ -212,10 +239,8 @@ impl Engine<'_> {
             return Ok(());
         }
 
-        let entry = &mut Entry(if matches!(self, Engine::Interpreted(_)) { Op::Argument } else { Op::NativeParam });
-        legalize(&old, &Cfg::new(&old, scratch).unwrap(), w.b, costs, entry, scratch)
-            .map_err(|error| format!("{error}\n{old}"))?;
-        w.b.finish_into(&mut new, scratch).unwrap();
+        let argument = if matches!(self, Engine::Interpreted(_)) { Op::Argument } else { Op::NativeParam };
+        let new = legalized(&old, w.b, costs, argument, &arenas).map_err(|error| format!("{error}\n{old}"))?;
         let shown = |fault: String| format!("{fault}\n{old}\n{new}");
         verify::verify(&new, scratch).map_err(|error| shown(format!("{error} at {}", error.site)))?;
         if let Some(value) = new.values().find(|&value| !is_legal(costs, &new, value)) {

@@ -9,6 +9,7 @@ mod engines;
 mod mock;
 mod pages;
 mod program;
+mod shapes;
 mod trees;
 
 use std::sync::LazyLock;

@@ -82,24 +82,6 @@ pub fn shuffle<'e>(a: Term<'e>, b: Term<'e>, source: &dyn Fn(u32) -> u32) -> Ter
     e.write(Op::Shuffle, a.ty, &[a, b], e.table(lanes, 2, &entry))
 }
 
-/// The register of `ty` whose lane `k` is the lane `picks[k].1` of `sources[picks[k].0]`. The sources have one type.
-/// The first two are shuffled together, and then each other one into the result so far.
-pub fn pick<'e>(ty: Type, sources: &dyn Fn(u8) -> Term<'e>, count: u8, picks: &[(u8, u8)]) -> Term<'e> {
-    let lanes = ty.lanes().max(sources(0).ty.lanes());
-    let number = |source: u8| if ty.is_mask() { sources(source).mask_to_lanes() } else { sources(source) }.pad(lanes);
-    let mut result = number(0);
-    for next in count.min(2) - 1..count {
-        result = shuffle(result, number(next), &|k| match picks.get(k as usize) {
-            Some(&(source, lane)) if source == next => lanes + u32::from(lane),
-            Some(&(0, lane)) if next == 1 => lane.into(),
-            Some(&(source, _)) if source < next => k,
-            _ => Op::ANY_LANE,
-        });
-    }
-    let result = result.part(0, ty.lanes());
-    if ty.is_mask() { result.lanes_to_mask() } else { result }
-}
-
 /// `first`, `first + 1`, and so on.
 pub fn counting<'e>(e: &'e Emitter<'e>, lane: Lane, lanes: u32, first: u32) -> Term<'e> {
     e.lanes(Type::new(lane, lanes), &|k| (first + k).into())

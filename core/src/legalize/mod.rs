@@ -35,6 +35,7 @@ mod lanes;
 mod masks;
 mod memory;
 mod partial;
+mod pick;
 mod simplify;
 mod split;
 mod term;

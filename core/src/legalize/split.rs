@@ -8,10 +8,10 @@
 use arrayvec::ArrayVec;
 
 use super::convert::{self, Sources};
-use super::lanes::{self, MAX_LANES};
 use super::memory::{self, Place};
+use super::pick::Picks;
 use super::term::Term;
-use super::{Pass, masks, partial};
+use super::{Pass, lanes, masks, partial};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Address, Function, Op, Shape, Type, Value, eval};
@@ -243,20 +243,15 @@ impl<'e> Pass<'e, '_, '_> {
     fn shuffle(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
         let (e, old, args) = (self.e, self.old, self.old.args(value));
         let (total, from) = (old.ty(args[0]).lanes(), self.register(old.ty(args[0])));
-        let (mut sources, mut picks) = (ArrayVec::<Value, MAX_LANES>::new(), ArrayVec::<(u8, u8), MAX_LANES>::new());
-        let (mut latest, mut source) = (u32::MAX, 0);
+        let (mut picks, mut latest, mut register) = (Picks::new(e, from), u32::MAX, Value::NONE);
         for lane in old.pattern(value).skip(first as usize).take(ty.lanes() as usize) {
             let start = lane & !(from.lanes() - 1);
             if start != core::mem::replace(&mut latest, start) {
-                let register = self.piece(args[usize::from(start >= total)], start & (total - 1), from.lanes()).value();
-                source = sources.iter().position(|&known| known == register).unwrap_or_else(|| {
-                    sources.push(register);
-                    sources.len() - 1
-                });
+                register = self.piece(args[usize::from(start >= total)], start & (total - 1), from.lanes()).value();
             }
-            picks.push((source as u8, (lane - start) as u8));
+            picks.push(register, lane - start);
         }
-        lanes::pick(ty, &|source| e.term(sources[usize::from(source)], from), sources.len() as u8, &picks)
+        picks.finish(ty)
     }
 
     /// Folds the registers of `vector` into `count`, upper half onto lower, and gives the one with this number.

@@ -1,0 +1,162 @@
+//! One register of a wide `Shuffle`, as a tree of shuffles of two.
+//!
+//! Where it can, the tree starts with steps that the other fields of the same records need too, and numbering
+//! shares those.
+
+use arrayvec::ArrayVec;
+
+use super::emitter::Emitter;
+use super::lanes::{MAX_LANES, shuffle};
+use super::term::Term;
+use crate::ir::{Op, Type, Value};
+
+#[derive(Clone, Copy)]
+struct Pick {
+    source: u8,
+    lane: u8,
+}
+
+pub struct Picks<'e> {
+    e: &'e Emitter<'e>,
+    /// The type of the sources.
+    ty: Type,
+    sources: ArrayVec<Value, MAX_LANES>,
+    /// Where each lane of the result comes from.
+    picks: ArrayVec<Pick, MAX_LANES>,
+}
+
+impl<'e> Picks<'e> {
+    pub fn new(e: &'e Emitter<'e>, ty: Type) -> Self {
+        Picks { e, ty, sources: ArrayVec::new(), picks: ArrayVec::new() }
+    }
+
+    /// Gives the result its next lane.
+    pub fn push(&mut self, register: Value, lane: u32) {
+        let source = position_of(&mut self.sources, register);
+        self.picks.push(Pick { source, lane: lane as u8 });
+    }
+
+    pub fn finish(mut self, ty: Type) -> Term<'e> {
+        for at in 0..self.sources.len() as u8 {
+            let source = self.source(at);
+            self.sources[usize::from(at)] =
+                if ty.is_mask() { source.mask_to_lanes() } else { source }.pad(ty.lanes()).value();
+        }
+        self.ty = if ty.is_mask() { ty.as_int() } else { ty }.with_lanes(ty.lanes().max(self.ty.lanes()));
+        let result = self.combine().part(0, ty.lanes());
+        if ty.is_mask() { result.lanes_to_mask() } else { result }
+    }
+
+    fn source(&self, number: u8) -> Term<'e> {
+        self.e.term(self.sources[usize::from(number)], self.ty)
+    }
+
+    fn combine(&mut self) -> Term<'e> {
+        let (ty, lanes) = (self.ty, self.ty.lanes());
+        let cost = |ty: Type| self.e.costs.cost(Op::Shuffle, ty, ty);
+        let crossing_costs = ty.bits() == 2 * Op::GROUP_BITS && cost(ty) > cost(ty.with_lanes(lanes / 2));
+        if self.sources.len() <= 2 {
+            return self.chain();
+        }
+        // Wide lanes cross cheaply enough if it is only once.
+        let needs_one_shuffle = ty.lane_bits() >= 32 && self.are_apart();
+        let span = if crossing_costs && !needs_one_shuffle && self.regroup() { lanes / 2 } else { lanes };
+        while self.sources.len() > 2 && self.sources.len().is_multiple_of(2) && self.halve(span) {}
+        if crossing_costs && self.sources.len() > 2 && self.are_apart() { self.blend() } else { self.chain() }
+    }
+
+    /// Whether no lane number is read in two sources, as in records with an odd number of fields.
+    fn are_apart(&self) -> bool {
+        let mut owners = [None; MAX_LANES];
+        self.picks.iter().all(|pick| *owners[usize::from(pick.lane)].get_or_insert(pick.source) == pick.source)
+    }
+
+    /// Makes new sources from whole halves of the old, so that each half of the result reads only its own side.
+    /// It does nothing, and returns false, if that takes more sources.
+    fn regroup(&mut self) -> bool {
+        let (lanes, half) = (self.ty.lanes(), self.ty.lanes() as u8 / 2);
+        let mut sides = [const { ArrayVec::<(u8, u8), MAX_LANES>::new_const() }; 2];
+        let moved = (0..).zip(&self.picks).map(|(at, &Pick { source, lane }): (u8, _)| {
+            let source = position_of(&mut sides[usize::from(at / half)], (source, lane & half));
+            Pick { source, lane: at & half | lane & (half - 1) }
+        });
+        let picks = moved.collect();
+        let count = sides[0].len().max(sides[1].len());
+        if count > self.sources.len() {
+            return false;
+        }
+        let gather = |at: usize| {
+            let halves = sides.each_ref().map(|side| side.get(at));
+            let [a, b] = halves.map(|half| self.source(half.map_or(0, |&(source, _)| source)));
+            let lane = |k: u32| {
+                let (side, within) = (k / u32::from(half), k % u32::from(half));
+                halves[side as usize].map_or(Op::ANY_LANE, |&(_, start)| side * lanes + u32::from(start) + within)
+            };
+            shuffle(a, b, &lane).value()
+        };
+        (self.sources, self.picks) = ((0..count).map(gather).collect(), picks);
+        true
+    }
+
+    /// Merges pairs of sources, within each run of `span` lanes, if that loses nothing: unzips them if all lanes read
+    /// are even or all odd, and zips them if all are in the lower or all in the upper half.
+    fn halve(&mut self, span: u32) -> bool {
+        let (lanes, half, first) = (self.ty.lanes(), span / 2, u32::from(self.picks[0].lane));
+        let agree_in = |bit: u32| self.picks.iter().all(|pick| u32::from(pick.lane) & bit == first & bit);
+        let unzips = agree_in(1);
+        if !unzips && !agree_in(half) {
+            return false;
+        }
+        let lane = |k: u32| {
+            let (start, at) = (k - k % span, k % span);
+            start
+                + if unzips {
+                    at / half * lanes + at % half * 2 + first % 2
+                } else {
+                    at % 2 * lanes + at / 2 + (first & half)
+                }
+        };
+        let pairs = 0..self.sources.len() as u8 / 2;
+        self.sources = pairs.map(|at| shuffle(self.source(2 * at), self.source(2 * at + 1), &lane).value()).collect();
+        for Pick { source, lane } in &mut self.picks {
+            let (at, side, half) = (*lane % span as u8, *source % 2, half as u8);
+            *lane = *lane - at + if unzips { side * half + at / 2 } else { at % half * 2 + side };
+            *source /= 2;
+        }
+        true
+    }
+
+    /// Blends the sources, and shuffles that.
+    fn blend(&self) -> Term<'e> {
+        let mut in_place = [None; MAX_LANES];
+        self.picks.iter().for_each(|&pick| in_place[usize::from(pick.lane)] = Some(pick));
+        let blended = self.merge(&|k| in_place[k as usize]);
+        shuffle(blended, blended, &|k| self.picks.get(k as usize).map_or(Op::ANY_LANE, |pick| pick.lane.into()))
+    }
+
+    fn chain(&self) -> Term<'e> {
+        self.merge(&|k| self.picks.get(k as usize).copied())
+    }
+
+    /// Shuffles the first two sources together, and then each other one into the result so far.
+    fn merge(&self, pick: &dyn Fn(u32) -> Option<Pick>) -> Term<'e> {
+        let count = self.sources.len() as u8;
+        (count.min(2) - 1..count).fold(self.source(0), |result, next| {
+            shuffle(result, self.source(next), &|k| match pick(k) {
+                Some(Pick { source, lane }) if source == next => self.ty.lanes() + u32::from(lane),
+                Some(Pick { source: 0, lane }) if next == 1 => lane.into(),
+                Some(Pick { source, .. }) if source < next => k,
+                _ => Op::ANY_LANE,
+            })
+        })
+    }
+}
+
+/// It is added if it is not there.
+fn position_of<T: Copy + PartialEq>(list: &mut ArrayVec<T, MAX_LANES>, item: T) -> u8 {
+    let position = list.iter().rposition(|&known| known == item).unwrap_or(list.len());
+    if position == list.len() {
+        list.push(item);
+    }
+    position as u8
+}
