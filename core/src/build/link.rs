@@ -33,12 +33,6 @@ impl Builder<'_> {
             let function = Function::new(lasting, size + 16)?;
             let program =
                 Program { function, params: lasting.copy(params)?, result, uses_raw: false, has_boxes: false };
-            let is_strict = |(draft, survey): (&Draft, &Option<Survey>)| {
-                !draft.attributes.reassoc && survey.as_ref().is_some_and(|survey| survey.adds_floats)
-            };
-            let mut linked = self.drafts.iter().zip(&surveys);
-            let reassoc = !linked.clone().any(is_strict)
-                && linked.any(|(draft, survey)| draft.attributes.reassoc && survey.is_some());
             let mut linker = Linker {
                 builder: self,
                 checks_raw: options.raw == Raw::Checked,
@@ -50,7 +44,7 @@ impl Builder<'_> {
                 blocks: scratch.vec(),
                 args: scratch.vec(),
             };
-            linker.program.function.reassoc = reassoc;
+            linker.program.function.reassoc = is_worth_reassociating(&self.drafts, &surveys);
             linker.enter(root, params)?;
             while let Some(instance) = linker.pending.pop() {
                 if let Some(survey) = &surveys[instance.draft] {
@@ -61,6 +55,14 @@ impl Builder<'_> {
             Ok(linker.program)
         })
     }
+}
+
+/// The IR has one flag for a whole function, and [`keep_exact`] shields the drafts that lack the attribute. That slows
+/// their sums, so where there are any, the flag is set only for the sake of another sum.
+fn is_worth_reassociating(drafts: &[Draft], surveys: &[Option<Survey>]) -> bool {
+    let linked = drafts.iter().zip(surveys).filter_map(|(draft, survey)| Some((draft.attributes, survey.as_ref()?)));
+    let has_sums = |reassoc| linked.clone().any(|(own, survey)| own.reassoc == reassoc && survey.adds_floats);
+    has_sums(true) || !has_sums(false) && linked.clone().any(|(own, _)| own.reassoc)
 }
 
 /// One copy of a draft that is still to be made.
@@ -233,11 +235,8 @@ impl Linker<'_, '_, '_> {
             }
             Op::Addressable if !self.checks_raw => return Ok(Value::NONE),
             Op::Check if self.args[0] == Value::NONE => return Ok(Value::NONE),
-            // Adding -0 changes no product, and keeps this one from being fused or reordered.
-            Op::FMul if f.reassoc && !draft.attributes.reassoc => {
-                let minus_zero = f.append(tail, Op::Const, ty, &[], ty.lane().normalize(1 << (ty.lane_bits() - 1)))?;
-                self.args.try_push(minus_zero)?;
-                op = Op::Fma;
+            Op::FAdd | Op::FSub | Op::FMul | Op::Fma if f.reassoc && !draft.attributes.reassoc => {
+                return keep_exact(f, tail, op, &self.args);
             }
             _ if op.has_data() => imm = f.intern(draft.code.data(value))?,
             _ => {}
@@ -265,6 +264,25 @@ impl Linker<'_, '_, '_> {
         set_variables(&mut self.program.function, tail, params, &self.args)?;
         Ok(Value::NONE)
     }
+}
+
+/// Does `op` in a form that cannot be reordered or fused. An `Fma` rounds once, as `op` does, and only its addend can
+/// carry a reduction; `x * 1 + -0` is `x`, and makes the result a factor.
+fn keep_exact(f: &mut Function, block: Block, op: Op, args: &[Value]) -> Result<Value> {
+    let (ty, a, b) = (f.ty(args[0]), args[0], args[1]);
+    let mut constant = |value: f32| {
+        let bits = if ty.lane_bits() == 32 { value.to_bits().into() } else { f64::from(value).to_bits() };
+        f.append(block, Op::Const, ty, &[], bits as i64)
+    };
+    let (one, minus_zero) = (constant(1.0)?, constant(-0.0)?);
+    let operands = match op {
+        Op::FMul => return f.append(block, Op::Fma, ty, &[a, b, minus_zero], 0),
+        Op::FAdd => [b, one, a],
+        Op::FSub => [b, constant(-1.0)?, a],
+        _ => [a, b, args[2]],
+    };
+    let sum = f.append(block, Op::Fma, ty, &operands, 0)?;
+    f.append(block, Op::Fma, ty, &[sum, one, minus_zero], 0)
 }
 
 fn set_variables(f: &mut Function, block: Block, first: i64, values: &[Value]) -> Result {
