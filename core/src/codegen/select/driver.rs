@@ -195,9 +195,14 @@ impl<T: Target> Driver<'_, '_, T> {
                 self.push_read(status, |vreg| vreg.read().fixed(abi.result))?;
                 self.s.push(Opcode::Return, first, true)
             }
-            (Op::Decline, &[address]) => {
+            (Op::Decline, &[address, ref args @ ..]) => {
                 self.push_read(address, |vreg| vreg.read().fixed(abi.arguments[NATIVE_PARAMS]))?;
-                self.push_native_params(VReg::read)?;
+                if args.is_empty() {
+                    self.push_native_params(VReg::read)?;
+                }
+                for (&arg, reg) in args.iter().zip(abi.arguments) {
+                    self.push_read(arg, |vreg| vreg.read().fixed(reg))?;
+                }
                 self.s.push(Opcode::TailCall, first, true)
             }
             _ => Err(error!(InternalError, "a terminator was not legalized")),
