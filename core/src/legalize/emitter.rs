@@ -93,6 +93,16 @@ impl<'e> Emitter<'e> {
         ty.lanes().min(self.register_bits >> ty.lane_bits().trailing_zeros())
     }
 
+    /// The type of the registers that hold a `ty`.
+    pub fn register(&self, ty: Type) -> Type {
+        if ty.is_vector() { ty.with_lanes(self.register_lanes(ty)) } else { ty }
+    }
+
+    /// How many of those it takes.
+    pub fn registers(&self, ty: Type) -> usize {
+        (ty.bits() >> self.register_bits.trailing_zeros()).max(1) as usize
+    }
+
     pub fn accepts(&self, op: Op, result: Type, operand: Type) -> bool {
         self.costs.cost(op, result, operand).is_some()
     }

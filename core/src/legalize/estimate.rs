@@ -24,10 +24,16 @@ pub fn estimate(costs: &dyn Costs, op: Op, result: Type, operand: Type) -> Cost 
             cost => return cost.unwrap_or(1),
         }
     }
+    if matches!(op.shape(), Shape::Int(_) | Shape::Bits(_) | Shape::Float(_)) && result == operand {
+        let registers = result.bits().div_ceil(costs.vector_bits());
+        let ty = result.with_lanes(result.lanes() >> registers.ilog2());
+        if let Some(cost) = costs.cost(op, ty, ty) {
+            return registers * cost;
+        }
+    }
     let e = &Emitter::new(costs, None);
-    let register = |ty: Type| if ty.is_vector() { ty.with_lanes(e.register_lanes(ty)) } else { ty };
-    let (ty, from) = (register(result), register(operand));
-    let (parts, sources) = (result.lanes() / ty.lanes(), operand.lanes() / from.lanes());
+    let (ty, from) = (e.register(result), e.register(operand));
+    let (parts, sources) = (e.registers(result) as u32, e.registers(operand) as u32);
     let x = e.unknown(from);
     let times = match op {
         Op::Const | Op::Lanes | Op::Bitcast => return 0,

@@ -81,9 +81,8 @@ pub fn legalize(
     runtime.prologue(b)?;
     let b = &RefCell::new(b);
     let e = &Emitter::new(costs, Some(b));
-    let (map, vectors) = (Rewriter::new(old, cfg, scratch)?, Vectors::new(old, scratch)?);
+    let (map, vectors) = (Rewriter::new(old, cfg, scratch)?, Vectors::new(scratch));
     let mut pass = Pass { old, map, vectors, b, e, runtime, operands: scratch.vec() };
-    pass.survey_loads();
     cfg.order().iter().try_for_each(|&block| pass.copy_block(block))
 }
 
@@ -123,7 +122,7 @@ impl<'e> Pass<'e, '_, '_> {
         for &param in self.old.params(block) {
             let ty = self.old.ty(param);
             let parts;
-            (parts, rest) = rest.split_at((ty.lanes() / self.e.register_lanes(ty)) as usize);
+            (parts, rest) = rest.split_at(self.e.registers(ty));
             if ty.is_vector() { self.define(param, parts)? } else { self.map.set(param, parts[0]) }
         }
         Ok(())
@@ -136,10 +135,11 @@ impl<'e> Pass<'e, '_, '_> {
             Op::Jump => {
                 self.list_operands(end)?;
                 let to = Block(old[end].imm as u32);
-                let registers = old.params(to).iter().map(|&param| old.ty(param)).flat_map(|ty| {
-                    let lanes = e.register_lanes(ty);
-                    core::iter::repeat_n(ty.with_lanes(lanes), (ty.lanes() / lanes) as usize)
-                });
+                let registers = old
+                    .params(to)
+                    .iter()
+                    .map(|&param| old.ty(param))
+                    .flat_map(|ty| core::iter::repeat_n(e.register(ty), e.registers(ty)));
                 let mut b = self.b.borrow_mut();
                 let to = self.map.target(&mut b, to, registers)?;
                 b.jump(to, &self.operands)
@@ -171,38 +171,53 @@ impl<'e> Pass<'e, '_, '_> {
         self.e.term(self.map.get(old), self.old.ty(old))
     }
 
+    #[inline]
     fn copy(&mut self, value: Value) -> Result {
         let (old, Inst { op, ty, imm, .. }) = (self.old, self.old[value]);
-        if ty.is_vector() {
-            return self.defer(value);
-        }
         let args = old.args(value);
-        let new = match op {
-            _ if op.is_lanewise() && !self.e.accepts(op, ty, old.ty(args[args.len() - 1])) => {
-                let operands: ArrayVec<Term, 3> = args.iter().map(|&arg| self.scalar(arg)).collect();
-                self.e.emit(op, ty, &operands, 0).value()
-            }
-            _ if is_summary(op) => self.summarize(value).value(),
-            Op::Load if !self.has_address(value, ty) => self.place(value).load(ty, None).value(),
-            Op::Store => return self.store(value),
-            _ => self.copy_plainly(value, op, ty, imm)?,
+        let is_legal = match op {
+            _ if ty.is_vector() => return self.defer(value),
+            Op::Const | Op::Check => true,
+            Op::Add | Op::Sub if ty == Type::I64 => true,
+            Op::Load => self.has_address(value, ty),
+            _ => op.is_lanewise() && self.e.accepts(op, ty, old.ty(args[args.len() - 1])),
+        };
+        // What is already legal is also folded and placed, so it is appended as it is.
+        let new = if is_legal {
+            self.map.with_mapped(args, |args| self.b.borrow_mut().append(op, ty, args, imm))?
+        } else {
+            self.rewrite(value)?
         };
         self.map.set(value, new);
-        self.e.status()
+        Ok(())
     }
 
-    /// What is already legal is also folded and placed, so it is appended as it is.
-    fn copy_plainly(&mut self, value: Value, op: Op, ty: Type, imm: i64) -> Result<Value> {
+    /// Emits an instruction that gives no vector.
+    #[inline(never)]
+    fn rewrite(&mut self, value: Value) -> Result<Value> {
+        let Inst { op, ty, imm, .. } = self.old[value];
         if op.effect() >= Effect::Writes {
             self.flush();
         }
-        self.list_operands(value)?;
-        let mut b = self.b.borrow_mut();
-        if is_the_runtimes(op) {
-            self.runtime.lower(&mut b, op, ty, &self.operands, imm)
-        } else {
-            b.append(op, ty, &self.operands, imm)
-        }
+        let new = match op {
+            _ if op.is_lanewise() => {
+                let operands: ArrayVec<Term, 3> = self.old.args(value).iter().map(|&arg| self.scalar(arg)).collect();
+                self.e.emit(op, ty, &operands, 0).value()
+            }
+            _ if is_summary(op) => self.summarize(value).value(),
+            Op::Load => self.place(value).load(ty, None).value(),
+            Op::Store => self.store(value).map(|()| Value::NONE)?,
+            _ => {
+                self.list_operands(value)?;
+                let (mut b, args) = (self.b.borrow_mut(), &self.operands);
+                if is_the_runtimes(op) {
+                    self.runtime.lower(&mut b, op, ty, args, imm)?
+                } else {
+                    b.append(op, ty, args, imm)?
+                }
+            }
+        };
+        self.e.status().map(|()| new)
     }
 
     fn has_address(&self, access: Value, ty: Type) -> bool {
@@ -212,14 +227,13 @@ impl<'e> Pass<'e, '_, '_> {
     }
 
     fn store(&mut self, store: Value) -> Result {
-        self.flush();
         let (args, place) = (self.old.args(store), self.place(store));
         let (data, whole) = (args[2], self.old.ty(args[2]));
         if !whole.is_vector() {
             place.store(self.scalar(data), None);
             return self.e.status();
         }
-        let (ty, lanes) = (self.register(whole), self.e.register_lanes(whole));
+        let (ty, lanes) = (self.e.register(whole), self.e.register_lanes(whole));
         let place = place.for_parts(ty, whole);
         for first in (0..whole.lanes()).step_by(lanes as usize) {
             let (place, value) = (place.plus((first * ty.lane().bytes()).into()), self.piece(data, first, lanes));

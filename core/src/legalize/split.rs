@@ -11,10 +11,10 @@ use super::convert::{self, Sources};
 use super::memory::{self, Place};
 use super::pick::Picks;
 use super::term::Term;
-use super::{Pass, lanes, masks, partial};
+use super::{Pass, is_summary, lanes, masks, partial};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
-use crate::ir::{Address, Function, Op, Shape, Type, Value, eval};
+use crate::ir::{Address, Op, Shape, Type, Value, eval};
 
 /// Making a part recurs through the operations that it waits for, so longer chains are cut.
 const MAX_CHAIN: u8 = 12;
@@ -31,15 +31,15 @@ struct Entry {
 
 /// What the vectors of the old function have become.
 pub struct Vectors<'r> {
-    entries: &'r mut [Entry],
+    /// One for each old value, once the first vector has been met.
+    entries: Vec<'r, Entry>,
     parts: Vec<'r, Value>,
     waiting: Vec<'r, Value>,
 }
 
 impl<'r> Vectors<'r> {
-    pub fn new(old: &Function, scratch: Arena<'r>) -> Result<Self> {
-        let entries = scratch.filled(old.value_count(), Entry::default())?;
-        Ok(Vectors { entries, parts: scratch.vec(), waiting: scratch.vec() })
+    pub fn new(scratch: Arena<'r>) -> Self {
+        Vectors { entries: scratch.vec(), parts: scratch.vec(), waiting: scratch.vec() }
     }
 }
 
@@ -50,23 +50,34 @@ fn is_view(op: Op) -> bool {
 impl<'e> Pass<'e, '_, '_> {
     /// Notes how each load is wanted. One whose users all widen it is better loaded in pieces than cut up afterwards.
     /// No byte is loaded twice, as another thread could make the two differ between a check and its access.
-    pub(super) fn survey_loads(&mut self) {
+    fn survey_loads(&mut self) -> Result {
         let old = self.old;
+        self.vectors.entries.try_resize(old.value_count(), Entry::default())?;
+        self.vectors.parts.try_reserve(old.value_count())?;
         for user in (0..old.value_count() as u32).rev().map(Value) {
-            let is_cut =
-                |arg: &&Value| matches!(old[**arg].op, Op::Load | Op::Part | Op::Concat) && old.ty(**arg).is_vector();
-            let is_live = old.use_count(user) > 0 || old.ty(user) == Type::VOID;
-            for &arg in old.args(user).iter().filter(|_| is_live).filter(is_cut) {
-                let wanted = self.lanes_wanted(user, old.ty(arg)) as u8;
-                let entry = &mut self.vectors.entries[arg.index()];
-                entry.lanes = entry.lanes.max(wanted);
+            let (op, ty) = (old[user].op, old.ty(user));
+            let may_take_vectors = ty.is_vector() || is_summary(op) || matches!(op, Op::Store | Op::Jump | Op::LazyBox);
+            if !may_take_vectors || old.use_count(user) == 0 && ty != Type::VOID {
+                continue;
+            }
+            for &arg in old.args(user) {
+                if matches!(old[arg].op, Op::Load | Op::Part | Op::Concat) && old.ty(arg).is_vector() {
+                    let wanted = self.lanes_wanted(user, old.ty(arg)) as u8;
+                    let entry = &mut self.vectors.entries[arg.index()];
+                    entry.lanes = entry.lanes.max(wanted);
+                }
             }
         }
+        Ok(())
+    }
+
+    fn prepare(&mut self) -> Result {
+        if self.vectors.entries.is_empty() { self.survey_loads() } else { Ok(()) }
     }
 
     fn lanes_wanted(&self, user: Value, operand: Type) -> u32 {
         let (op, ty, whole) = (self.old[user].op, self.old.ty(user), self.e.register_lanes(operand));
-        let takes_halves = || partial::takes_halves(self.e, op, self.register(ty), self.register(operand));
+        let takes_halves = || partial::takes_halves(self.e, op, self.e.register(ty), self.e.register(operand));
         match op.shape() {
             _ if matches!(op, Op::Part | Op::Concat) => whole.min(self.vectors.entries[user.index()].lanes.into()),
             Shape::Convert => whole.min(self.e.register_lanes(ty)),
@@ -75,14 +86,9 @@ impl<'e> Pass<'e, '_, '_> {
         }
     }
 
-    /// The type of the parts of `ty`.
-    pub(super) fn register(&self, ty: Type) -> Type {
-        ty.with_lanes(self.e.register_lanes(ty))
-    }
-
     fn part_lanes(&self, value: Value) -> u32 {
         let (ty, args) = (self.old.ty(value), self.old.args(value));
-        let whole = self.register(ty);
+        let whole = self.e.register(ty);
         match self.old[value].op {
             Op::Load => {
                 let piece = ty.with_lanes(u32::from(self.vectors.entries[value.index()].lanes).max(2));
@@ -98,6 +104,7 @@ impl<'e> Pass<'e, '_, '_> {
 
     /// Gives a parameter its parts.
     pub(super) fn define(&mut self, param: Value, parts: &[Value]) -> Result {
+        self.prepare()?;
         let (start, lanes) = (self.vectors.parts.len() as u32, self.e.register_lanes(self.old.ty(param)) as u8);
         self.vectors.entries[param.index()] = Entry { start, lanes, chain: 0 };
         Ok(self.vectors.parts.try_extend_from_slice_copy(parts)?)
@@ -105,6 +112,7 @@ impl<'e> Pass<'e, '_, '_> {
 
     /// Adds an instruction that gives a vector to the batch.
     pub(super) fn defer(&mut self, value: Value) -> Result {
+        self.prepare()?;
         let chain = self.old.args(value).iter().map(|arg| self.vectors.entries[arg.index()].chain).max().unwrap_or(0);
         let lanes = if is_view(self.old[value].op) { 0 } else { self.part_lanes(value) };
         let Vectors { entries, parts, waiting } = &mut self.vectors;
@@ -122,6 +130,9 @@ impl<'e> Pass<'e, '_, '_> {
 
     /// Makes all parts that still wait. Each is made in the step that its last lane falls in, unless needed sooner.
     pub(super) fn flush(&mut self) {
+        if self.vectors.waiting.is_empty() {
+            return;
+        }
         let count = |pass: &Self, value: Value| {
             pass.old.ty(value).lanes().checked_div(pass.vectors.entries[value.index()].lanes.into()).unwrap_or(0)
         };
@@ -242,7 +253,7 @@ impl<'e> Pass<'e, '_, '_> {
     #[inline(never)]
     fn shuffle(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
         let (e, old, args) = (self.e, self.old, self.old.args(value));
-        let (total, from) = (old.ty(args[0]).lanes(), self.register(old.ty(args[0])));
+        let (total, from) = (old.ty(args[0]).lanes(), self.e.register(old.ty(args[0])));
         let (mut picks, mut latest, mut register) = (Picks::new(e, from), u32::MAX, Value::NONE);
         for lane in old.pattern(value).skip(first as usize).take(ty.lanes() as usize) {
             let start = lane & !(from.lanes() - 1);
