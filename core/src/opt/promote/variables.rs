@@ -10,6 +10,8 @@ use crate::ir::{Block, Cfg, Function, Op, Value};
 use crate::opt::lists::Lists;
 
 const STATE: usize = 0;
+/// How far a variable's scope is widened at once, in dominators, before it becomes the whole function.
+const MAX_CLIMB: usize = 64;
 const MAX_MERGE_INPUTS: usize = 1 << 24;
 const TOO_MANY: Error = error!(LimitExceeded, "too many variables meet at too many places");
 
@@ -131,8 +133,9 @@ impl<'s> Sources<'s> {
 
     /// Gives how many inputs they have in all.
     ///
-    /// If one assignment dominates every other access, as a `let` does, then from a block that it does not strictly
-    /// dominate no read is reached but through it, so such a block needs no merge.
+    /// Let a variable's scope be a block that dominates all its accesses. Nothing has set it on first arriving there, and
+    /// it is never read unset, so every path from there to a read sets it. A block that the scope does not strictly
+    /// dominate reaches a read only through the scope, and so needs no merge.
     fn place_merges(&mut self, f: &Function, cfg: &Cfg, variable_count: usize, scratch: Arena) -> Result<usize> {
         let (scopes, assignments) = find_assignments(f, cfg, variable_count, scratch)?;
         let frontiers = dominance_frontiers(f, cfg, scratch)?;
@@ -257,7 +260,7 @@ fn settle(merges: &mut [Merge], start: Packed) -> Packed {
     end
 }
 
-/// For each variable, a block whose assignment dominates all accesses (or else the entry), and the others that assign it.
+/// For each variable, a block that dominates all its accesses, and the others that may assign it.
 fn find_assignments<'s>(
     f: &Function,
     cfg: &Cfg,
@@ -275,7 +278,12 @@ fn find_assignments<'s>(
             if *scope == Block::NONE {
                 *scope = block;
             } else if !cfg.dominates(*scope, block) {
-                assignments.push(variable, core::mem::replace(scope, Block::ENTRY))?;
+                assignments.push(variable, *scope)?;
+                let mut above = core::iter::successors(Some(*scope), |&below| {
+                    Some(cfg.idom(below)).filter(|_| below != Block::ENTRY)
+                })
+                .take(MAX_CLIMB);
+                *scope = above.find(|&above| cfg.dominates(above, block)).unwrap_or(Block::ENTRY);
             }
             if assigned.is_some() && block != *scope && assignments.latest(variable) != Some(block) {
                 assignments.push(variable, block)?;
