@@ -1,14 +1,13 @@
 //! Every form, checked against capstone.
 
-use std::alloc::{Layout, alloc, dealloc};
 use std::prelude::rust_2024::*;
-use std::ptr::NonNull;
 use std::{format, thread_local};
 
 use capstone::Capstone;
 use capstone::arch::BuildsCapstone;
 use capstone::arch::arm64::ArchMode;
-use segjit_core::arena::{Arenas, Heap};
+use segjit::platform::SystemHeap;
+use segjit_core::arena::Arenas;
 use segjit_core::codegen::assemble;
 use segjit_core::ir::Lane;
 
@@ -32,23 +31,8 @@ fn text(word: Word) -> String {
     listing(&word.0.to_le_bytes())
 }
 
-struct System;
-
-// SAFETY: it forwards to the global allocator, and chunks are never empty.
-unsafe impl Heap for System {
-    fn allocate(&self, layout: Layout) -> Option<NonNull<u8>> {
-        // SAFETY: as above.
-        NonNull::new(unsafe { alloc(layout) })
-    }
-
-    unsafe fn free(&self, memory: NonNull<u8>, layout: Layout) {
-        // SAFETY: the caller passes what `allocate` gave.
-        unsafe { dealloc(memory.as_ptr(), layout) }
-    }
-}
-
 fn assembled(write: impl FnOnce(&mut Code)) -> Vec<u8> {
-    let arenas = Arenas::new(&System).unwrap();
+    let arenas = Arenas::new(&SystemHeap).unwrap();
     assemble(&Neon::BASELINE, arenas.lasting(), write).unwrap().to_vec()
 }
 
