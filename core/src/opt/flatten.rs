@@ -124,3 +124,71 @@ fn arguments(rewriter: &Rewriter, b: &mut Builder, above: &[Block], to: Block) -
     };
     (0..old.params(to).len()).map(argument).collect()
 }
+
+#[cfg(all(test, feature = "lang"))]
+mod tests {
+    use std::string::{String, ToString};
+
+    use crate::arena::test_arenas;
+    use crate::build::{Bindings, BoundSegment};
+    use crate::error::Result;
+    use crate::interp::testing::Program;
+    use crate::ir::Op;
+    use crate::options::{Options, Verify};
+    use crate::pipeline::Pipeline;
+
+    struct Unbound;
+
+    impl Bindings for Unbound {
+        fn segment(&mut self, _: &str) -> Result<BoundSegment> {
+            unreachable!("no test binds a segment")
+        }
+
+        fn function(&mut self, _: &str) -> Result<u16> {
+            unreachable!("no test binds a function")
+        }
+    }
+
+    /// The operations that are left of a function of `x`, `y` and `z`, which must give what it gave before.
+    fn operations(body: &str) -> String {
+        let (arenas, options) = (test_arenas(), Options { verify: Verify::On, ..Options::default() });
+        let (lasting, scratch) = (arenas.lasting(), arenas.scratch());
+        let source = std::format!("fn f(x: i32, y: i32, z: i32) -> i32 {{ {body} }}");
+        let (builder, root) = crate::lang::lower(source.as_bytes(), "f", lasting, &mut Default::default()).unwrap();
+        let raw = builder.finish(root, &options, &mut Unbound, lasting, scratch).unwrap().function;
+        let before = Program::new(&raw);
+        let mut pipeline = Pipeline::new(raw, options, lasting, scratch).unwrap();
+        pipeline.simplify(false).unwrap();
+        let (f, after) = (&pipeline.function, Program::new(&pipeline.function));
+        for choice in 0..125 {
+            let args = [1, 5, 25].map(|place| [-300, 0, 1, 255, 300][choice / place % 5]);
+            assert_eq!(before.run(&args), after.run(&args), "{args:?}\n{f}");
+        }
+        let ops = f
+            .values()
+            .map(|value| f[value].op)
+            .filter(|op| !matches!(op, Op::Argument | Op::Const | Op::Jump | Op::Return));
+        ops.map(|op| std::format!("{op:?} ")).collect::<String>().trim_end().to_string()
+    }
+
+    #[test]
+    fn choices_become_the_operations_that_they_spell() {
+        assert_eq!(operations("if x > y { y = x; } return y;"), "MaxS");
+        assert_eq!(operations("return if x < 0 { -x } else { x };"), "Abs");
+        assert_eq!(operations("return if x < 0 { 0 } else if x > 255 { 255 } else { x };"), "MinS MaxS");
+        assert_eq!(operations("return if x > 255 { 255 } else if x < 0 { 0 } else { x };"), "MaxS MinS");
+        assert_eq!(operations("if x == y { z += 1; } return z;"), "Eq ExtendU Add");
+        assert_eq!(operations("if x > 0 && y > 0 { z = 7; } return z;"), "LtS LtS And Select");
+        assert_eq!(operations("if x > 0 || y > 0 { z = 7; } return z;"), "LtS LtS Or Select");
+    }
+
+    #[test]
+    fn what_may_trap_or_is_costly_keeps_its_branch() {
+        assert!(operations("if y != 0 { x /= y; } return x;").starts_with("Ne Branch DivS"));
+        assert!(
+            operations(&std::format!("if y != 0 {{ {} }} return x;", "x = x * z ^ y;".repeat(8))).contains("Branch")
+        );
+        let nested = operations("if z > 0 { if x < y { x = y; } x = checked_add(x, z); } return x;");
+        assert!(nested.starts_with("LtS Branch MaxS") && nested.matches("Branch").count() == 1, "{nested}");
+    }
+}
