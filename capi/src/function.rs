@@ -8,14 +8,10 @@ use arrayvec::ArrayString;
 use segjit_core::build::Type;
 use segjit_core::error::{Result, Status};
 use segjit_core::remark::{self, Fate, What};
-use segjit_core::runtime::{Context, Function};
+use segjit_core::runtime::{Context, Function, Word};
 
 use crate::config::ISAS;
 use crate::{NULL_ARGUMENT, on_context};
-
-/// `sj_value`.
-#[repr(transparent)]
-pub struct Word(u64);
 
 /// Runs a compilation, which fills the error record itself, on what `check` makes of the arguments.
 ///

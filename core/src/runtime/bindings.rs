@@ -6,9 +6,13 @@ use super::context::Context;
 use super::platform::{Memory, Vec};
 use crate::error::Result;
 
+/// `sj_value`.
+#[repr(transparent)]
+pub struct Word(pub u64);
+
 /// `sj_host_function`.
 pub type HostFunction =
-    unsafe extern "C" fn(caller: *const Context, user: *mut c_void, args: *const u64, result: *mut u64) -> i32;
+    unsafe extern "C" fn(caller: *const Context, user: *mut c_void, args: *const Word, result: *mut Word) -> i32;
 /// A [`HostFunction`] that is also told how many arguments it has.
 pub type CountedHostFunction = unsafe extern "C" fn(*const Context, *mut c_void, *const u64, *mut u64, usize) -> i32;
 /// `sj_box_allocator`.

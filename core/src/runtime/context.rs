@@ -10,7 +10,7 @@ use core::sync::atomic::{AtomicPtr, AtomicU32};
 use arrayvec::ArrayString;
 
 use super::addressable::{Cache, Tree};
-use super::bindings::{BoxAllocator, Callback, CodeHook, Import, Names, PollHandler};
+use super::bindings::{BoxAllocator, Callback, CodeHook, Import, Names, PollHandler, Word};
 use super::call::Frame;
 use super::function::Function;
 use super::handle::{CLOSED, Handle, IN_USE};
@@ -35,7 +35,7 @@ pub struct ErrorRecord {
     pub message: *const c_char,
     pub state_id: u32,
     pub state_count: u32,
-    pub state: *const u64,
+    pub state: *const Word,
 }
 
 /// What a function's entry checks its arguments against.
@@ -394,11 +394,11 @@ impl Context {
         if handle.is_shared() {
             return self.runtime().close_shared(handle);
         }
-        let tables = &mut *self.tables.borrow_mut();
-        let segment = self.own(tables, handle)?;
+        let segment = self.own(&self.tables.borrow(), handle)?;
         if self.is_running() && self.uses(handle, segment) {
             return Err(IN_USE);
         }
+        let tables = &mut *self.tables.borrow_mut();
         if segment.flags.has(Flags::ADDRESSABLE) {
             tables.addressable.remove(handle, segment.base);
             self.raw_cache.clear();

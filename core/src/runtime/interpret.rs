@@ -73,7 +73,9 @@ impl Host for Call<'_> {
         // SAFETY: the host promised as much when it bound the function.
         let status = unsafe {
             match import.function {
-                Import::Plain(function) => function(self.context, import.user, args.as_ptr(), &raw mut result),
+                Import::Plain(function) => {
+                    function(self.context, import.user, args.as_ptr().cast(), (&raw mut result).cast())
+                }
                 Import::Counted(function) | Import::Local(function) => {
                     function(self.context, import.user, args.as_ptr(), &raw mut result, args.len())
                 }

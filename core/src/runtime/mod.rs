@@ -18,7 +18,7 @@ mod registry;
 mod segments;
 mod shared;
 
-pub use bindings::{BoxAllocator, CodeHook, CountedHostFunction, HostFunction, Import, PollHandler};
+pub use bindings::{BoxAllocator, CodeHook, CountedHostFunction, HostFunction, Import, PollHandler, Word};
 pub use call::Argument;
 pub use compile::Link;
 pub use context::{Context, ErrorRecord};
