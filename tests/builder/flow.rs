@@ -1,7 +1,7 @@
 //! Ranges, polls and attributes.
 
 use segjit::build::{Attributes, Builder, Callee, Indexing, Op};
-use segjit::{Runtime, Segment, Status, Type};
+use segjit::{Fate, Remark, Runtime, Segment, Status, Type, What};
 
 use crate::engines;
 
@@ -134,5 +134,18 @@ fn exact_arithmetic_is_unchanged_beside_reassoc() {
             cx.call(&f, &[Segment::new(&mut out).into(), a.into(), b.into()]).unwrap();
             assert_eq!(out.map(f64::to_bits), [a + b, a - b, a * b, a.mul_add(b, a), a + a].map(f64::to_bits));
         }
+    }
+}
+
+#[test]
+fn an_inlined_predicate_guards_an_access_as_its_own_text_would() {
+    let source = "fn holds(s: seg, k: i64) -> bool { return k >= 0 && k < s.len; }
+                  fn f(s: seg, k: i64) -> u8 { if holds(s, k) { return s.u8[k]; } return 0; }";
+    for mut cx in crate::compilers(&Runtime::new().unwrap()) {
+        let f = cx.compile_source(source, "f").unwrap();
+        let removed = What::Check { status: Status::OutOfBounds, fate: Fate::Removed };
+        assert_eq!(f.remarks(), [Remark { site: 2, what: removed }]);
+        let read = |k: i64| cx.call(&f, &[Segment::read_only(b"ab").into(), k.into()]).unwrap().get::<u8>();
+        assert_eq!([-1, 0, 1, 2].map(read), *b"\0ab\0");
     }
 }

@@ -35,6 +35,7 @@ struct Writer<'w, 'a> {
     boxes: Vec<Variable>,
     /// Its bits decide the branches, and the function ends when they run out.
     choices: Variable,
+    flag: Variable,
     /// The kinds of statement that this program has. With all of them, hardly any box could be left unmade.
     kinds: Vec<usize>,
     echo: Callee,
@@ -72,6 +73,10 @@ impl Writer<'_, '_> {
                 let sum = self.b.apply(Op::Add, &terms);
                 self.b.apply(Op::Box, &[sum])
             }
+            2 if self.random.below(8) == 0 => {
+                let flag = self.b.get(self.flag);
+                self.b.cast(flag, Type::I32)
+            }
             2 => {
                 let (number, step) = (self.number(), self.random.below(100));
                 self.with_constant(Op::Add, number, step as i64)
@@ -104,6 +109,24 @@ impl Writer<'_, '_> {
         self.b.state(id, &values);
     }
 
+    /// Takes a bit, and may pass it through a merge. It is false once the bits have run out.
+    fn condition(&mut self) -> build::Value {
+        let first = self.choose(1);
+        if self.random.below(3) > 0 {
+            return first;
+        }
+        let (second, after) = (self.b.block(), self.b.block());
+        self.b.set(self.flag, first);
+        self.b.branch(first, second, after);
+        self.b.switch_to(second);
+        let number = self.number();
+        let is_large = self.with_constant(Op::Gt, number, 20);
+        self.b.set(self.flag, is_large);
+        self.b.jump(after);
+        self.b.switch_to(after);
+        self.b.get(self.flag)
+    }
+
     /// A backward branch is taken on a set bit, so every loop ends.
     fn block(&mut self, blocks: &[Block], at: usize) {
         self.b.switch_to(blocks[at]);
@@ -116,7 +139,7 @@ impl Writer<'_, '_> {
             }
             return self.b.ret(Some(object));
         }
-        let (condition, next) = (self.choose(1), self.random.pick(&later[..later.len().min(2)]));
+        let (condition, next) = (self.condition(), self.random.pick(&later[..later.len().min(2)]));
         match self.random.below(5) {
             0 => self.b.jump(next),
             1 | 2 => self.b.branch(condition, self.random.pick(&blocks[..=at]), later[0]),
@@ -142,7 +165,8 @@ fn write(b: &mut Builder, seed: u64) -> Callee {
     let kinds = (0..8).filter(|&kind| kind < 3 || random.below(2) == 0).collect();
     let blocks: Vec<Block> = (0..2 + random.below(9)).map(|_| b.block()).collect();
     b.jump(blocks[0]);
-    let mut writer = Writer { b, random, vector, numbers, boxes, choices, kinds, echo };
+    let flag = b.variable(Type::BOOL);
+    let mut writer = Writer { b, random, vector, numbers, boxes, choices, flag, kinds, echo };
     (0..blocks.len()).rev().for_each(|at| writer.block(&blocks, at));
     f
 }

@@ -2,6 +2,7 @@
 //!
 //! The function must have no critical edge, and read no variable before setting it. It may have parameters already.
 
+mod bypass;
 mod states;
 mod variables;
 
@@ -19,6 +20,7 @@ pub fn promote(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks
         rewriter: Rewriter::new(old, cfg, scratch)?,
         shapes: Shapes::find(old, cfg, &sources, scratch)?,
         positions: scratch.filled(sources.merge_count(), 0)?,
+        bypasses: bypass::find(old, cfg, &sources, scratch)?,
         sources: &sources,
         args: scratch.with_capacity(16)?,
         types: scratch.with_capacity(16)?,
@@ -38,6 +40,7 @@ struct Promoter<'r> {
     rewriter: Rewriter<'r>,
     sources: &'r Sources<'r>,
     shapes: Shapes<'r>,
+    bypasses: &'r [Block],
     /// For each merge, its first parameter in the new block.
     positions: &'r mut [u32],
     args: Vec<'r, Value>,
@@ -59,6 +62,7 @@ impl Promoter<'_> {
             let op = old[value].op;
             let new = match op {
                 Op::SetVar | Op::State => continue,
+                Op::GetVar if self.is_bypassed(self.sources.of(value)) => continue,
                 Op::GetVar => self.value(b, self.sources.of(value))?,
                 _ if op.has_exit() && self.sources.of(value) != Source::Nothing => self.copy_exit(b, value)?,
                 _ => self.rewriter.copy(b, value)?,
@@ -89,6 +93,11 @@ impl Promoter<'_> {
         Ok(operands.try_for_each(|&arg| self.args.try_push(self.rewriter.get(arg)))?)
     }
 
+    /// A read of such a merge, but for its branch's, is only copied to a variable that nothing reads.
+    fn is_bypassed(&self, source: Source) -> bool {
+        matches!(source, Source::Merge(merge) if self.bypasses[self.sources.merge(merge).block.index()] != Block::NONE)
+    }
+
     fn value(&self, b: &Builder, source: Source) -> Result<Value> {
         match source {
             Source::Value(value) => Ok(self.rewriter.get(value)),
@@ -110,6 +119,7 @@ impl Promoter<'_> {
         let end = old[block].terminator;
         match *old.successors(block) {
             [to] if cfg.preds(to).len() == 1 && old.params(to).is_empty() => return Ok(to),
+            [to] if self.bypasses[to.index()] != Block::NONE => self.bypass(b, block, to)?,
             [to] => self.jump(b, block, to)?,
             [then, otherwise] => match b.decide(self.rewriter.get(old.args(end)[0])) {
                 Some(holds) => return Ok(if holds { then } else { otherwise }),
@@ -118,6 +128,27 @@ impl Promoter<'_> {
             _ => self.rewriter.copy_terminator(b, block)?,
         }
         Ok(Block::NONE)
+    }
+
+    /// Makes the branch that `join` leads to, on the value that `from` would pass.
+    fn bypass(&mut self, b: &mut Builder, from: Block, join: Block) -> Result {
+        let (old, cfg, end) = (self.rewriter.old, self.rewriter.cfg, self.bypasses[join.index()]);
+        let skipped = cfg.order()[cfg.position(join)..=cfg.position(end)].iter().flat_map(|&block| old.body(block));
+        for &read in skipped.filter(|&&value| old[value].op == Op::GetVar) {
+            let source = match self.sources.of(read) {
+                Source::Merge(merge) if self.sources.merge(merge).block == join => self.sources.input(merge, from),
+                source if self.is_bypassed(source) => continue,
+                source => source,
+            };
+            self.rewriter.set(read, self.value(b, source)?);
+        }
+        let (condition, targets) = (self.rewriter.get(old.args(old[end].terminator)[0]), old.successors(end));
+        let (then, otherwise) = (self.rewriter.target(b, targets[0], [])?, self.rewriter.target(b, targets[1], [])?);
+        if b.decide(condition) == Some(false) {
+            return b.jump(otherwise, &[]);
+        }
+        b.require(condition, otherwise, &[])?;
+        b.jump(then, &[])
     }
 
     fn jump(&mut self, b: &mut Builder, from: Block, to: Block) -> Result {
