@@ -5,9 +5,10 @@ use crate::codegen::{Backend, MachineCode, Settings};
 use crate::error::Result;
 use crate::ir::{Builder, Cfg, Function, verify};
 use crate::legalize::{Lowering, legalize};
+use crate::loops;
 use crate::opt::promote::promote;
 use crate::opt::{boxes, flatten};
-use crate::options::{Options, Verify};
+use crate::options::{Opt, Options, Verify};
 use crate::remark::Remarks;
 
 pub struct Pipeline<'a> {
@@ -49,6 +50,12 @@ impl<'a> Pipeline<'a> {
         runtime: &mut dyn Lowering,
         thunk: u64,
     ) -> Result<MachineCode<'a>> {
+        let options = self.options;
+        if options.opt != Opt::None {
+            self.run(|old, cfg, b, remarks, scratch| {
+                loops::optimize(old, cfg, b, backend, &options, remarks, scratch)
+            })?;
+        }
         self.run(|old, cfg, b, _, scratch| legalize(old, cfg, b, backend, runtime, scratch))?;
         let settings = Settings { thunk, verify: self.options.verify == Verify::On };
         self.scratch.scoped(|scratch| {

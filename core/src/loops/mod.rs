@@ -1,1 +1,80 @@
-//! Loops: analyse, plan, emit.
+//! Loops: analyse, plan, emit. `docs/loops.md` explains the techniques.
+//!
+//! Each innermost loop is replaced by a loop over *strips*. Tests before a strip show that none of its hoisted checks
+//! can fail; it then runs as vector or unrolled code. Whatever no strip can do is left to the loop as written.
+
+mod analysis;
+mod arithmetic;
+mod copier;
+mod emit;
+mod explain;
+mod forest;
+mod plan;
+mod recipe;
+
+use copier::Copier;
+use forest::Forest;
+use plan::Plan;
+
+use crate::arena::Arena;
+use crate::costs::Costs;
+use crate::error::{Error, Result};
+use crate::ir::{Block, Builder, Cfg, Function, Op};
+use crate::options::Options;
+use crate::remark::Remarks;
+
+/// The most iterations in a strip. A poll comes between strips, and sums over one cannot overflow what `recipe` picks.
+const STRIP: i64 = 1 << 16;
+
+/// Why a loop does not get vector code.
+enum Refusal {
+    Because(&'static str),
+    Failed(Error),
+}
+
+type Verdict<T = ()> = core::result::Result<T, Refusal>;
+
+fn refuse<T>(why: &'static str) -> Verdict<T> {
+    Err(Refusal::Because(why))
+}
+
+impl<E: Into<Error>> From<E> for Refusal {
+    fn from(error: E) -> Refusal {
+        Refusal::Failed(error.into())
+    }
+}
+
+pub fn optimize(
+    old: &Function,
+    cfg: &Cfg,
+    b: &mut Builder,
+    costs: &dyn Costs,
+    options: &Options,
+    remarks: &mut Remarks,
+    scratch: Arena,
+) -> Result {
+    let forest = Forest::new(old, cfg, scratch)?;
+    let mut copier = Copier::new(&forest, scratch)?;
+    for &block in cfg.order() {
+        if copier.is_replaced(block) || !copier.enter(b, block) {
+            continue;
+        }
+        explain::unplanned(&forest, block, remarks)?;
+        old.body(block).iter().try_for_each(|&value| copier.copy(b, value).map(drop))?;
+        match entered_loop(old, cfg, block).map(|header| forest.candidate(header)) {
+            Some(Ok(l)) => scratch.scoped(|arena| {
+                let plan = Plan::new(l, costs, options, arena)?;
+                explain::planned(&plan, remarks)?;
+                emit::emit(&plan, block, b, &mut copier, options, arena)
+            })?,
+            _ => copier.copy_terminator(b, block, scratch)?,
+        }
+    }
+    Ok(())
+}
+
+/// The header of the loop that `block` is the way into.
+fn entered_loop(f: &Function, cfg: &Cfg, block: Block) -> Option<Block> {
+    let next = *f.successors(block).first().filter(|_| f[f[block].terminator].op == Op::Jump)?;
+    (cfg.is_header(next) && cfg.position(next) > cfg.position(block)).then_some(next)
+}

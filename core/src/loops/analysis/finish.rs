@@ -1,0 +1,98 @@
+//! The exit that a strip can take by itself, without handing over to the loop as written.
+
+use super::{Analysis, Bound, Evolution, Outcome, Purpose};
+use crate::ir::{Block, Effect, Op, Value};
+use crate::loops::arithmetic::{Side, Stride};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Finish {
+    /// The block that the exit's branch ends.
+    pub block: Block,
+    /// The test follows all of an iteration's work. Otherwise it precedes it all.
+    pub is_at_bottom: bool,
+    /// The loop is sure to leave once the test's bound has run out of room.
+    pub is_exact: bool,
+}
+
+impl Analysis<'_> {
+    pub(super) fn choose_finish(&mut self) {
+        let (l, f) = (self.l, self.l.f);
+        let is_idle = |&value: &Value| f[value].op.effect() == Effect::Pure || f[value].op == Op::Poll;
+        if self.is_decided_exit(l.header) && f.body(l.header).iter().all(is_idle) {
+            self.finish = Some(Finish { block: l.header, is_at_bottom: false, is_exact: self.is_exact(l.header) });
+        } else if let Some(block) = self.bottom_exit() {
+            self.finish = Some(Finish { block, is_at_bottom: true, is_exact: self.is_exact(block) });
+            self.look_back(f[block].terminator);
+        }
+    }
+
+    fn is_decided_exit(&self, block: Block) -> bool {
+        self.outcome(self.l.f[block].terminator) != Outcome::Open
+            && self.l.f.successors(block).iter().any(|&next| !self.l.holds(next))
+    }
+
+    /// Whether the test has a bound. It has none if it is the same in all iterations.
+    pub fn is_counted_by(&self, finish: Finish) -> bool {
+        self.bounds_of(self.l.f[finish.block].terminator).next().is_some()
+    }
+
+    fn bounds_of(&self, branch: Value) -> impl Iterator<Item = &Bound> {
+        self.bounds.iter().filter(move |bound| bound.purpose == Purpose::Exit(branch))
+    }
+
+    /// An exit after which an iteration only moves its counters, and that needs only what a strip knows at its end.
+    fn bottom_exit(&self) -> Option<Block> {
+        let (l, f) = (self.l, self.l.f);
+        let is_idle = |&value: &Value| self.evolution(value).is_predictable() || f[value].op == Op::Poll;
+        let works = |block: Block| f[f[block].terminator].op == Op::Branch;
+        let at = self.blocks.iter().rposition(|&block| works(block))?;
+        let block = self.blocks[at];
+        let landing = f.successors(block).into_iter().find(|&next| !l.holds(next))?;
+        let is_known = |value: Value| {
+            self.evolution(value).is_predictable()
+                || l.variables().iter().any(|&variable| self.resolve(l.next(variable)) == self.resolve(value))
+        };
+        let is_linear = |bound: &Bound| matches!(self.evolution(bound.term.value), Evolution::Linear(Stride::Known(_)));
+        (self.is_decided_exit(block)
+            && self.blocks[at + 1..].iter().all(|&later| f.body(later).iter().all(is_idle))
+            && l.escapes_to(landing).all(is_known)
+            && self.bounds_of(f[block].terminator).count() == 1
+            && self.bounds_of(f[block].terminator).all(is_linear)
+            && f.args(f.args(f[block].terminator)[0]).iter().all(|&arg| self.evolution(arg).is_predictable()))
+        .then_some(block)
+    }
+
+    /// An iteration runs if the one before it passed the test at the bottom, so the bound moves back one step.
+    /// That asks the same of the iteration before the strip's first, which is more than is needed.
+    fn look_back(&mut self, branch: Value) {
+        for bound in self.bounds.iter_mut().filter(|bound| bound.purpose == Purpose::Exit(branch)) {
+            if let Stride::Known(stride) = bound.stride {
+                bound.offset -= stride;
+            }
+        }
+    }
+
+    /// One step past its room, a value is beyond its limit by less than a stride. The test then fails, unless the
+    /// value has stepped over a `!=` limit or wrapped.
+    fn is_exact(&self, block: Block) -> bool {
+        let f = self.l.f;
+        let (branch, condition) = (f[block].terminator, f.args(f[block].terminator)[0]);
+        let Outcome::Decided(truth) = self.outcome(branch) else { return false };
+        let Some((value, relation, limit)) = self.as_relation(condition, truth) else { return false };
+        let (Evolution::Linear(Stride::Known(stride)), Evolution::Fixed) =
+            (self.evolution(value), self.evolution(limit))
+        else {
+            return false;
+        };
+        if relation.side == if stride > 0 { Side::Above } else { Side::Below } {
+            return false;
+        }
+        let (lane, range) = (f.ty(value).lane(), crate::opt::ranges::range_of(f, limit));
+        let overshoot = stride.abs() - i64::from(relation.strict);
+        let least = if relation.signed { lane.signed_min() } else { 0 };
+        overshoot == 0
+            || relation.side != Side::Either
+                && range.min >= least
+                && if stride > 0 { range.max <= lane.signed_max() - overshoot } else { range.min >= least + overshoot }
+    }
+}

@@ -1,0 +1,202 @@
+//! The walk over a loop's blocks, which decides the checks and branches that depend only on counters and invariants.
+
+use super::{Analysis, Evolution, Outcome, Purpose, Split};
+use crate::error::Result;
+use crate::ir::{Block, Lane, Op, Value};
+use crate::loops::arithmetic::{Side, Stride};
+use crate::opt::ranges::range_of;
+
+/// How many `&` and `|` deep a condition is taken apart.
+const MAX_CONJUNCTION: u32 = 3;
+
+impl Analysis<'_> {
+    pub(super) fn walk(&mut self) -> Result {
+        let (l, f) = (self.l, self.l.f);
+        for &variable in l.variables() {
+            self.record(variable, self.variable_evolution(variable), 0);
+        }
+        self.reach[l.block_slot(l.header)].edges = 1;
+        let mut open_edges = 1;
+        for block in l.blocks() {
+            let mut reach = self.reach(block);
+            if reach.edges == 0 {
+                continue;
+            }
+            // No path avoids a block that all the edges not yet followed lead to.
+            reach.always = open_edges == reach.edges;
+            open_edges -= reach.edges;
+            if block != l.header {
+                reach.guarded = self.reach(l.cfg.idom(block)).guarded || self.is_entered_on_counter(block);
+                f.params(block).iter().for_each(|&param| self.classify_merge(param));
+            }
+            self.reach[l.block_slot(block)] = reach;
+            self.blocks.try_push(block)?;
+            for &value in f.body(block) {
+                match f[value].op {
+                    Op::Check => self.visit_check(value)?,
+                    Op::Load | Op::Store => self.add_access(value, !self.reach(block).guarded)?,
+                    _ => self.classify(value)?,
+                }
+            }
+            self.visit_branch(block)?;
+            for next in self.successors(block).into_iter().filter(|&next| l.holds(next) && next != l.header) {
+                self.reach[l.block_slot(next)].edges += 1;
+                open_edges += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_entered_on_counter(&self, block: Block) -> bool {
+        let f = self.l.f;
+        let &[pred] = self.l.cfg.preds(block) else { return false };
+        let branch = f[pred].terminator;
+        f[branch].op == Op::Branch
+            && self.outcome(branch) == Outcome::Open
+            && self.could_prove_bounds(f.args(branch)[0], MAX_CONJUNCTION)
+    }
+
+    /// The builder drops a check when a dominating condition on the same operands decides it. So the check of a
+    /// linear address can only have been dropped for a condition on a linear value, or on invariants alone.
+    fn could_prove_bounds(&self, condition: Value, depth: u32) -> bool {
+        let f = self.l.f;
+        let moves = |&arg: &Value| !matches!(self.evolution(arg), Evolution::Fixed | Evolution::Varying);
+        match f[condition].op {
+            _ if self.evolution(condition) == Evolution::Fixed => true,
+            Op::And | Op::Or | Op::Not => {
+                depth == 0 || f.args(condition).iter().any(|&c| self.could_prove_bounds(c, depth - 1))
+            }
+            Op::AddOverflowsS | Op::SubOverflowsS | Op::MulOverflowsS | Op::MulOverflowsU => false,
+            _ => f.args(condition).iter().any(moves),
+        }
+    }
+
+    fn visit_check(&mut self, check: Value) -> Result {
+        let (condition, block) = (self.l.f.args(check)[0], self.l.f[check].block);
+        let reach = self.reach(block);
+        let is_hoistable = self.is_predictable(condition, true, Purpose::Check, MAX_CONJUNCTION);
+        if is_hoistable && (reach.always || !reach.guarded && !self.may_be_shielded(condition)) {
+            self.decide(check, condition, true, Purpose::Check)
+        } else if let Some(ceiling) = self.small_index(condition).filter(|_| self.policy.split == Split::Heavy) {
+            self.set_outcome(check, true);
+            self.splits += 1;
+            self.has_long_other_side = false;
+            Ok(self.ceilings.try_push(ceiling)?)
+        } else {
+            self.reach[self.l.block_slot(block)].guarded |= self.could_prove_bounds(condition, MAX_CONJUNCTION);
+            Ok(())
+        }
+    }
+
+    /// The most that the index of a check can be, if its type or a mask keeps it small, and the check's limit.
+    /// The table may be smaller still, so this is an assumption with a version to fall back on.
+    fn small_index(&self, condition: Value) -> Option<(i64, Value)> {
+        const SMALL: i64 = 1 << 15;
+        let [index, limit] = self.l.f.matches(condition, Op::LtU)?;
+        let range = range_of(self.l.f, index);
+        let is_candidate = self.l.f.ty(index).lane() == Lane::I64 && self.evolution(limit) == Evolution::Fixed;
+        (is_candidate && range.is_non_negative() && range.max < SMALL).then_some((range.max, limit))
+    }
+
+    /// An index that only a conditional access uses may be out of range in the iterations that skip it. Hoisting its
+    /// check would then slow the whole loop down, so where masks allow, it stays.
+    fn may_be_shielded(&self, condition: Value) -> bool {
+        let Some((index, ..)) = self.as_relation(condition, true) else { return false };
+        let (term, _) = self.split(index, true);
+        self.policy.has_masks
+            && matches!(self.evolution(index), Evolution::Linear(Stride::Known(_)))
+            && self.l.f.ty(index).lane() == Lane::I64
+            && self.bounds.iter().all(|bound| bound.term != term)
+            && !self.l.is_variable(term.value)
+    }
+
+    fn visit_branch(&mut self, block: Block) -> Result {
+        let (l, f) = (self.l, self.l.f);
+        let (branch, &[then, otherwise]) = (f[block].terminator, f.successors(block).as_slice()) else { return Ok(()) };
+        let condition = f.args(branch)[0];
+        if !l.holds(then) || !l.holds(otherwise) {
+            let (stays, purpose) = (l.holds(then), Purpose::Exit(branch));
+            if self.reach(block).always && self.is_predictable(condition, stays, purpose, MAX_CONJUNCTION) {
+                self.decide(branch, condition, stays, purpose)?;
+            }
+            return Ok(());
+        }
+        let [can_hold, can_fail] = [true, false].map(|truth| self.is_predictable(condition, truth, Purpose::Split, 1));
+        if self.policy.split == Split::None || !can_hold && !can_fail {
+            return Ok(());
+        }
+        let [then_accesses, other_accesses] = [then, otherwise].map(|side| self.accesses_under(side));
+        let is_invariant = self.evolution(condition) == Evolution::Fixed;
+        if then_accesses + other_accesses > 0 || is_invariant || !can_hold || !can_fail {
+            let heavy = if can_hold && can_fail { then_accesses >= other_accesses } else { can_hold };
+            let truth = heavy == (self.policy.split == Split::Heavy);
+            if if truth { can_hold } else { can_fail } {
+                self.has_long_other_side = can_hold && can_fail;
+                self.splits += 1;
+                self.decide(branch, condition, truth, Purpose::Split)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn accesses_under(&self, side: Block) -> usize {
+        let (l, f) = (self.l, self.l.f);
+        let blocks = l.blocks().filter(|&block| l.cfg.dominates(side, block));
+        blocks.flat_map(|block| f.body(block)).filter(|&&value| matches!(f[value].op, Op::Load | Op::Store)).count()
+    }
+
+    /// The parts of a condition that must all have a value for it to have `truth`, and that value.
+    fn conjuncts(&self, condition: Value, truth: bool) -> Option<(&[Value], bool)> {
+        match (self.l.f[condition].op, truth) {
+            (Op::Not, _) => Some((self.l.f.args(condition), !truth)),
+            (Op::And, true) | (Op::Or, false) => Some((self.l.f.args(condition), truth)),
+            _ => None,
+        }
+    }
+
+    /// Whether a test before a strip can tell that `condition == truth` throughout it.
+    fn is_predictable(&self, condition: Value, truth: bool, purpose: Purpose, depth: u32) -> bool {
+        let f = self.l.f;
+        if self.evolution(condition) == Evolution::Fixed {
+            return true;
+        }
+        if let Some((parts, truth)) = self.conjuncts(condition, truth) {
+            return depth > 0 && parts.iter().all(|&part| self.is_predictable(part, truth, purpose, depth - 1));
+        }
+        if let Some([address, bytes]) = f.matches(condition, Op::Addressable) {
+            return purpose == Purpose::Check
+                && self.evolution(address).is_predictable()
+                && f.constant(bytes).is_some();
+        }
+        self.as_relation(condition, truth).is_some_and(|(value, relation, _)| match self.evolution(value) {
+            // A cursor's bound is not exact, so it must not decide how many iterations there are.
+            Evolution::Cursor { .. } => purpose != Purpose::Split && relation.side != Side::Either,
+            Evolution::Linear(Stride::Runtime(())) => purpose != Purpose::Split && relation.side != Side::Either,
+            _ => true,
+        })
+    }
+
+    fn set_outcome(&mut self, test: Value, truth: bool) {
+        if let Some(slot) = self.l.slot(test) {
+            self.facts[slot].outcome = Outcome::Decided(truth);
+        }
+    }
+
+    fn decide(&mut self, test: Value, condition: Value, truth: bool, purpose: Purpose) -> Result {
+        self.set_outcome(test, truth);
+        self.require(condition, truth, purpose)
+    }
+
+    fn require(&mut self, condition: Value, truth: bool, purpose: Purpose) -> Result {
+        if self.evolution(condition) == Evolution::Fixed {
+            self.requirements.try_push((condition, truth, purpose))?;
+        } else if let Some((_, truth)) = self.conjuncts(condition, truth) {
+            self.l.f.args(condition).iter().try_for_each(|&part| self.require(part, truth, purpose))?;
+        } else if let Some((value, relation, limit)) = self.as_relation(condition, truth) {
+            self.bound(value, relation, limit, purpose)?;
+        } else {
+            self.lookups.try_push(condition)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,282 @@
+//! The loads and stores of a piece.
+
+use arrayvec::ArrayVec;
+
+use super::body::{Body, concat, part};
+use crate::error::Result;
+use crate::ir::{Address, Op, Type, Value};
+use crate::loops::analysis::Access;
+use crate::loops::analysis::Evolution;
+use crate::loops::plan::{Layout, Placed};
+use crate::loops::recipe::{Home, Kind, Node, Rule};
+
+/// How the records of a chunk are cut into vectors.
+#[derive(Clone, Copy)]
+struct Records {
+    fields: u32,
+    /// In a chunk.
+    lanes: u32,
+    /// The fields after the last that is used. Those of the last record may lie outside the segment.
+    trailing: u32,
+    /// Records lie in memory in the opposite order to their lanes.
+    is_reversed: bool,
+}
+
+impl Records {
+    fn new(fields: u8, used: u8, lanes: u32, is_reversed: bool) -> Records {
+        Records { fields: fields.into(), lanes, trailing: u32::from(fields) - (8 - used.leading_zeros()), is_reversed }
+    }
+
+    /// A lane's record, or a record's lane.
+    fn counterpart(self, number: u32) -> u32 {
+        if self.is_reversed { self.lanes - 1 - number } else { number }
+    }
+
+    fn elements(self) -> u32 {
+        self.fields * self.lanes - self.trailing
+    }
+}
+
+impl Body<'_, '_, '_, '_, '_> {
+    fn describe(&self, number: usize) -> (Access, Layout) {
+        (self.strip.analysis.accesses[number], self.plan.layouts[number])
+    }
+
+    /// Emits a load or store whose lowest address is `skip` elements past the lowest of the access in `chunk`.
+    fn touch(
+        &mut self,
+        number: usize,
+        chunk: usize,
+        skip: i64,
+        ty: Type,
+        operands: [Option<Value>; 2],
+    ) -> Result<Value> {
+        let (access, layout) = self.describe(number);
+        let lowest = if layout.stride < 0 { i64::from(self.chunk_lanes() - 1) * layout.stride } else { 0 };
+        let offset = i64::from(access.offset) + lowest + skip * i64::from(access.ty.bytes());
+        let (base, index) = (
+            self.e.stream_start(self.strip, access.stream)?,
+            self.e.b.binary_const(Op::Mul, self.chunks[chunk], layout.stride)?,
+        );
+        let address = Address { streaming: self.run.is_streaming && access.is_store, ..Address::at(offset as i32) };
+        let args: ArrayVec<Value, 4> = [base, index].into_iter().chain(operands.into_iter().flatten()).collect();
+        if access.is_store {
+            self.e.b.emit(Op::Store, Type::VOID, &args, address.pack())
+        } else {
+            self.e.b.emit(Op::Load, ty, &args, address.pack())
+        }
+    }
+
+    fn is_reversed(&self, layout: Layout) -> bool {
+        (layout.stride < 0) != self.plan.is_mirrored
+    }
+
+    /// Turns one chunk from the order of its lanes to that of memory, or back.
+    fn oriented(&mut self, vector: Value, layout: Layout) -> Result<Value> {
+        let (b, lanes) = (&mut *self.e.b, self.lanes / self.chunks.len() as u32);
+        if (layout.stride < 0) == self.plan.is_mirrored {
+            return Ok(vector);
+        }
+        if !b.ty(vector).is_mask() {
+            return b.shuffle(vector, vector, lanes, |lane| lanes - 1 - lane);
+        }
+        let ty = b.ty(vector).as_int();
+        let (ones, zeros) = (b.make_const(ty, -1)?, b.make_const(ty, 0)?);
+        let numbers = b.select(vector, ones, zeros)?;
+        let numbers = self.oriented(numbers, layout)?;
+        self.e.b.binary(Op::LtS, numbers, zeros)
+    }
+
+    /// The lanes of a chunk that a dense access touches, in the order of memory.
+    fn dense_mask(&mut self, node: &Node, layout: Layout, ty: Type, chunk: usize) -> Result<Option<Value>> {
+        let mut own = None;
+        if let Some(mask) = node.args[0].present() {
+            let mask = self.fit(self.value(mask), ty)?;
+            let mask = part(self.e.b, mask, ty.lanes(), chunk as u32)?;
+            own = Some(self.oriented(mask, layout)?);
+        }
+        let live = self.within_count(ty, layout.stride > 0)?;
+        self.both(own, live)
+    }
+
+    pub fn load(&mut self, number: usize, node: &Node) -> Result<Value> {
+        let (access, layout) = self.describe(number);
+        if layout.placed == Placed::Fixed {
+            let value = self.strip.fixed_loads[number];
+            return self.splat(value, self.lanes);
+        }
+        if node.args[1].present().is_some() {
+            self.test_exits()?;
+        }
+        let (ty, mut chunks) = (access.ty.with_lanes(self.chunk_lanes()), ArrayVec::<Value, 4>::new());
+        for chunk in 0..self.chunks.len() {
+            chunks.push(if let Placed::Record { fields, field, used } = layout.placed {
+                self.load_field(
+                    number,
+                    chunk,
+                    field.into(),
+                    Records::new(fields, used, ty.lanes(), self.is_reversed(layout)),
+                )?
+            } else {
+                let mask = self.dense_mask(node, layout, ty, chunk)?;
+                let loaded = self.touch(number, chunk, 0, ty, [mask, None])?;
+                self.oriented(loaded, layout)?
+            });
+        }
+        self.concat(&chunks)
+    }
+
+    /// For a masked piece, the elements of its records that are live and not trailing, in a mask of `ty`.
+    fn live_elements(&mut self, records: Records, rising: bool, ty: Type) -> Result<Option<Value>> {
+        if !matches!(self.run.piece, crate::loops::plan::Piece::Masked { .. }) {
+            return Ok(None);
+        }
+        let b = &mut *self.e.b;
+        let (live, all) = (
+            b.binary_const(Op::Mul, self.run.len, records.fields.into())?,
+            b.i64((records.fields * records.lanes).into())?,
+        );
+        if rising != self.is_late {
+            // A run that an exit has cut to nothing has no trailing fields.
+            let end = b.binary_const(Op::Add, live, -i64::from(records.trailing))?;
+            let end = if self.plan.leaves_early() { b.binary_const(Op::MaxS, end, 0)? } else { end };
+            return b.emit(Op::Prefix, ty.condition(), &[end], 0).map(Some);
+        }
+        let (idle, end) = (b.binary(Op::Sub, all, live)?, b.i64(records.elements().into())?);
+        let (idle, inside) =
+            (b.emit(Op::Prefix, ty.condition(), &[idle], 0)?, b.emit(Op::Prefix, ty.condition(), &[end], 0)?);
+        let busy = b.unary(Op::Not, idle)?;
+        b.binary(Op::And, busy, inside).map(Some)
+    }
+
+    /// The loads are the same for all fields of a group, so the builder makes them once. Without a mask, those that
+    /// would pass the last used element are pulled back to it.
+    fn load_field(&mut self, number: usize, chunk: usize, field: u32, records: Records) -> Result<Value> {
+        let (access, layout) = self.describe(number);
+        let (lanes, count) = (records.lanes, records.fields.next_power_of_two());
+        let live = self.live_elements(records, layout.stride > 0, access.ty.with_lanes(count * lanes))?;
+        let start = |vector: u32| {
+            if live.is_some() { vector * lanes } else { (vector * lanes).min(records.elements() - lanes) }
+        };
+        let mut vectors = ArrayVec::<Value, 8>::new();
+        for vector in (0..count).map(|vector| vector.min(records.fields - 1)) {
+            let mask = live.map(|live| part(self.e.b, live, lanes, vector)).transpose()?;
+            vectors.push(self.touch(
+                number,
+                chunk,
+                i64::from(start(vector)) - i64::from(field),
+                access.ty.with_lanes(lanes),
+                [mask, None],
+            )?);
+        }
+        let (low, high) = vectors.split_at(count as usize / 2);
+        let (low, high) = (concat(self.e.b, low)?, concat(self.e.b, high)?);
+        self.e.b.shuffle(low, high, lanes, |lane| {
+            let element = records.counterpart(lane) * records.fields + field;
+            element / lanes * lanes + element - start(element / lanes)
+        })
+    }
+
+    pub fn gather(&mut self, number: usize, node: &Node) -> Result<Value> {
+        self.test_exits()?;
+        let (gather, ty) = (self.plan.recipe.gathers[number], self.ty(node.lane));
+        let (own, live) =
+            (node.args[0].present().map(|mask| self.value(mask)), self.within_count(ty, !self.plan.is_mirrored)?);
+        let mask = match self.both(live, own)? {
+            Some(mask) => self.fit(mask, ty)?,
+            None => self.e.b.make_const(ty.condition(), 1)?,
+        };
+        let args = [self.e.first(self.strip, gather.base)?, mask, self.value(node.args[2])];
+        self.e.b.emit(Op::Gather, ty, &args, gather.address.pack())
+    }
+
+    pub fn store(&mut self, number: usize, node: &Node, time: usize) -> Result {
+        self.test_exits()?;
+        let (access, layout) = self.describe(number);
+        let ty = access.ty.with_lanes(self.chunk_lanes());
+        for chunk in 0..self.chunks.len() {
+            match layout.placed {
+                Placed::Compressed => return self.compress(number, node),
+                Placed::Record { .. } if usize::from(layout.time) != time => {}
+                Placed::Record { fields, field, used } => self.store_records(
+                    number,
+                    chunk,
+                    field.into(),
+                    used,
+                    Records::new(fields, used, ty.lanes(), self.is_reversed(layout)),
+                )?,
+                _ => {
+                    let value = part(self.e.b, self.value(node.args[2]), ty.lanes(), chunk as u32)?;
+                    let operands = [Some(self.oriented(value, layout)?), self.dense_mask(node, layout, ty, chunk)?];
+                    self.touch(number, chunk, 0, ty, operands)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes all the stores of the group that number `number`, which stores `field`, is the last of.
+    fn store_records(&mut self, number: usize, chunk: usize, field: u32, used: u8, records: Records) -> Result {
+        let ((access, layout), lanes) = (self.describe(number), records.lanes);
+        let mut values = ArrayVec::<Value, 8>::new();
+        let mut place_of_field = [0; 8];
+        for node in self.plan.recipe.nodes() {
+            if let Kind::Store(other) = node.kind
+                && let Layout { placed: Placed::Record { field, .. }, time, .. } = self.plan.layouts[usize::from(other)]
+                && time == layout.time
+            {
+                place_of_field[usize::from(field)] = values.len() as u32;
+                values.try_push(part(self.e.b, self.value(node.args[2]), lanes, chunk as u32)?)?;
+            }
+        }
+        while !values.len().is_power_of_two() || values.len() < 2 {
+            values.push(values[0]);
+        }
+        let (low, high) = values.split_at(values.len() / 2);
+        let (low, high, ty) = (concat(self.e.b, low)?, concat(self.e.b, high)?, access.ty.with_lanes(lanes));
+        let live =
+            self.live_elements(records, layout.stride > 0, ty.with_lanes(records.fields.next_power_of_two() * lanes))?;
+        for vector in 0..records.fields {
+            let locate =
+                |lane: u32| ((vector * lanes + lane) / records.fields, (vector * lanes + lane) % records.fields);
+            let source =
+                |lane: u32| place_of_field[locate(lane).1 as usize] * lanes + records.counterpart(locate(lane).0);
+            let value = self.e.b.shuffle(low, high, lanes, source)?;
+            let mut written = None;
+            if used.count_ones() < records.fields {
+                let pattern = self.e.b.lanes(ty.as_int(), |lane| -i64::from(used >> locate(lane).1 & 1))?;
+                written = Some(self.e.b.binary_const(Op::LtS, pattern, 0)?);
+            }
+            let live = live.map(|live| part(self.e.b, live, lanes, vector)).transpose()?;
+            let mask = self.both(written, live)?;
+            self.touch(number, chunk, i64::from(vector * lanes) - i64::from(field), ty, [Some(value), mask])?;
+        }
+        Ok(())
+    }
+
+    /// Register by register, moves the chosen lanes together and stores exactly those.
+    fn compress(&mut self, number: usize, node: &Node) -> Result {
+        let ((access, _), values) = (self.describe(number), self.value(node.args[2]));
+        let Evolution::Cursor { variable, .. } = self.strip.analysis.stream(&access).evolution else { return Ok(()) };
+        let is_own = |carried: &crate::loops::recipe::Carried| {
+            matches!(carried.rule, Rule::Cursor) && carried.home == Home::Variable(variable)
+        };
+        let slot = self.plan.slot(self.plan.recipe.carried.iter().position(is_own).unwrap_or(0));
+        let ty = access.ty.with_lanes(self.lanes.min(self.plan.register_bits / access.ty.bits()));
+        let (own, fresh) = (self.fit(self.value(node.args[0]), ty)?, self.fresh(self.e.b.ty(values))?);
+        let (chosen, base) =
+            (self.both(Some(own), fresh)?.unwrap_or(own), self.e.stream_start(self.strip, access.stream)?);
+        let (b, address) =
+            (&mut *self.e.b, Address { shift: access.ty.bytes().ilog2() as u8, ..Address::at(access.offset) });
+        for register in 0..self.lanes / ty.lanes() {
+            let (mask, value) = (part(b, chosen, ty.lanes(), register)?, part(b, values, ty.lanes(), register)?);
+            let (packed, bits) =
+                (b.emit(Op::Compress, ty, &[mask, value], 0)?, b.emit(Op::MaskBits, Type::I64, &[mask], 0)?);
+            let count = b.unary(Op::Popcount, bits)?;
+            let first = b.emit(Op::Prefix, ty.condition(), &[count], 0)?;
+            b.emit(Op::Store, Type::VOID, &[base, self.after[slot], packed, first], address.pack())?;
+            self.after[slot] = b.binary(Op::Add, self.after[slot], count)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,348 @@
+//! The carried variables of a vector strip, from scalars to vectors and back.
+//!
+//! Pieces hand each other a list of values: those of each variable in turn, then for each choice the position of each
+//! lane's pick. Edges and the main loop differ only in their widths.
+
+use arrayvec::ArrayVec;
+
+use super::body::{Body, concat, part};
+use super::chains::{horner_lanes, weighted_sum};
+use super::{Emitter, Strip};
+use crate::arena::Vec;
+use crate::error::Result;
+use crate::ir::{Builder, Lane, Op, Type, Value};
+use crate::loops::plan::{Piece, Placed, VectorPlan};
+use crate::loops::recipe::{Carried, Fold, Form, Home, Id, Kind, Rule, identity};
+
+/// The position of no iteration. It is the least position when signed, and the greatest when unsigned.
+const NOWHERE: i64 = -1;
+
+impl VectorPlan<'_> {
+    fn counter_of(&self, value: Id) -> Option<Value> {
+        if let Kind::Counter(counter) = self.recipe.graph[value].kind { Some(counter) } else { None }
+    }
+
+    fn slot_count(&self, rule: Rule) -> usize {
+        match rule {
+            Rule::Fold(Fold { form: Form::Halves, .. }) => 2,
+            Rule::LastOf(_) => 0,
+            Rule::Chosen { value, .. } => usize::from(self.counter_of(value).is_none()),
+            _ => 1,
+        }
+    }
+
+    /// Where the values of a carried variable begin.
+    pub fn slot(&self, number: usize) -> usize {
+        self.recipe.carried[..number].iter().map(|carried| self.slot_count(carried.rule)).sum()
+    }
+
+    fn position_slot(&self, choice: usize) -> usize {
+        self.slot(self.recipe.carried.len()) + choice
+    }
+
+    /// The slots of a choice's variables, and last that of its position.
+    fn members(&self, choice: usize) -> impl Iterator<Item = usize> + '_ {
+        let is_member = move |carried: &Carried| matches!(carried.rule, Rule::Chosen { choice: own, value } if usize::from(own) == choice && self.counter_of(value).is_none());
+        let numbers = self.recipe.carried.iter().enumerate().filter(move |(_, carried)| is_member(carried));
+        numbers.map(|(number, _)| self.slot(number)).chain([self.position_slot(choice)])
+    }
+
+    fn accumulator_type(&self, fold: Fold, lanes: u32) -> Type {
+        let term_bits = if let Form::Partial(_) = fold.form {
+            self.recipe.graph[fold.terms[0]].lane.bits()
+        } else {
+            fold.accumulator.bits()
+        };
+        Type::new(fold.accumulator, lanes * term_bits / fold.accumulator.bits())
+    }
+}
+
+fn repeated(b: &mut Builder, first: Value, rest: Value, count: u32) -> Result<Value> {
+    concat(b, &(0..count).map(|k| if k == 0 { first } else { rest }).collect::<ArrayVec<Value, 8>>())
+}
+
+fn halves(b: &mut Builder, vector: Value) -> Result<[Value; 2]> {
+    let lanes = b.ty(vector).lanes() / 2;
+    Ok([part(b, vector, lanes, 0)?, part(b, vector, lanes, 1)?])
+}
+
+/// Halves the lanes of a choice until `lanes` are left, each time keeping the pick that the loop would.
+fn settle(b: &mut Builder, plan: &VectorPlan, choice: usize, state: &mut [Value], lanes: u32) -> Result {
+    let (position, key) = (plan.position_slot(choice), plan.recipe.choices[choice].key);
+    while b.ty(state[position]).lanes() > lanes {
+        let [low, high] = halves(b, state[position])?;
+        let mut takes_high = if key.is_some_and(|key| key.first_wins) {
+            b.binary(Op::LtU, high, low)?
+        } else {
+            b.binary(Op::LtS, low, high)?
+        };
+        if let Some(key) = key {
+            let [low, high] = halves(b, state[plan.slot(key.variable.into())])?;
+            let is_better =
+                if key.seeks_least { b.binary(key.less, high, low)? } else { b.binary(key.less, low, high)? };
+            let is_tied = b.binary(if key.less == Op::FLt { Op::FEq } else { Op::Eq }, low, high)?;
+            let is_nearer = b.convert(Op::ResizeMask, takes_high, b.ty(is_tied).lane())?;
+            let wins_tie = b.binary(Op::And, is_tied, is_nearer)?;
+            takes_high = b.binary(Op::Or, is_better, wins_tie)?;
+        }
+        for slot in plan.members(choice) {
+            let [low, high] = halves(b, state[slot])?;
+            let takes_high = b.convert(Op::ResizeMask, takes_high, b.ty(low).condition().lane())?;
+            state[slot] = b.select(takes_high, high, low)?;
+        }
+    }
+    Ok(())
+}
+
+impl<'e> Emitter<'e, '_, '_> {
+    fn load_fixed(&mut self, strip: &mut Strip, number: usize) -> Result<Value> {
+        let access = strip.analysis.accesses[number];
+        let address = self.stream_start(strip, access.stream)?;
+        self.b.load(access.ty, address, access.offset)
+    }
+
+    fn initial(&self, strip: &Strip, home: Home) -> Value {
+        match home {
+            Home::Variable(variable) => strip.initial(variable),
+            Home::Memory(access) => strip.fixed_loads[usize::from(access)],
+        }
+    }
+
+    /// For pieces of `lanes` lanes. It also makes the loads from fixed addresses, which the alias tests have cleared.
+    pub fn begin_accumulators(&mut self, strip: &mut Strip, plan: &VectorPlan, lanes: u32) -> Result<Vec<'e, Value>> {
+        for number in (0..plan.layouts.len()).filter(|&number| plan.layouts[number].placed == Placed::Fixed) {
+            strip.fixed_loads[number] = self.load_fixed(strip, number)?;
+        }
+        let mut state = self.arena.vec();
+        for &Carried { home, lane, rule } in plan.recipe.carried.iter() {
+            for _ in 0..plan.slot_count(rule) {
+                let width =
+                    if let Rule::Chosen { .. } = rule { lanes } else { lanes.min(plan.register_bits / lane.bits()) };
+                state.try_push(match rule {
+                    Rule::Fold(fold) => self
+                        .b
+                        .make_const(plan.accumulator_type(fold, lanes), identity(fold.lane_op, fold.accumulator))?,
+                    Rule::Cursor => self.b.i64(0)?,
+                    Rule::Horner { .. } => self.initial(strip, home),
+                    _ => {
+                        let initial = self.initial(strip, home);
+                        self.b.emit(Op::Splat, Type::new(lane, width), &[initial], 0)?
+                    }
+                })?;
+            }
+        }
+        for _ in plan.recipe.choices.iter() {
+            state.try_push(self.b.make_const(Type::new(Lane::I32, lanes), NOWHERE)?)?;
+        }
+        Ok(state)
+    }
+
+    /// From the width of an edge to that of the main loop.
+    pub fn widen_accumulators(&mut self, plan: &VectorPlan, state: &[Value]) -> Result<Vec<'e, Value>> {
+        let (mut wide, times) = (self.joined(state, &[])?, plan.pieces.main_lanes / plan.pieces.edge.lanes());
+        for (number, carried) in plan.recipe.carried.iter().enumerate() {
+            for value in wide[plan.slot(number)..][..plan.slot_count(carried.rule)].iter_mut() {
+                match carried.rule {
+                    Rule::Fold(fold) => {
+                        let nothing = self.b.make_const(self.b.ty(*value), identity(fold.lane_op, fold.accumulator))?;
+                        *value = repeated(self.b, *value, nothing, times)?;
+                    }
+                    Rule::Horner { .. } => *value = horner_lanes(self.b, *value, plan.pieces.main_lanes)?,
+                    _ => {}
+                }
+            }
+        }
+        for slot in (0..plan.recipe.choices.len()).flat_map(|choice| plan.members(choice)) {
+            wide[slot] = repeated(self.b, wide[slot], wide[slot], times)?;
+        }
+        Ok(wide)
+    }
+
+    pub fn narrow_accumulators(&mut self, plan: &VectorPlan, state: &[Value]) -> Result<Vec<'e, Value>> {
+        let (mut narrow, lanes) = (self.joined(state, &[])?, plan.pieces.edge.lanes());
+        for (number, carried) in plan.recipe.carried.iter().enumerate() {
+            for value in narrow[plan.slot(number)..][..plan.slot_count(carried.rule)].iter_mut() {
+                match carried.rule {
+                    Rule::Fold(fold) => {
+                        while self.b.ty(*value) != plan.accumulator_type(fold, lanes) {
+                            let [low, high] = halves(self.b, *value)?;
+                            *value = self.b.binary(fold.lane_op, low, high)?;
+                        }
+                    }
+                    Rule::Horner { factor, .. } => *value = weighted_sum(self.b, *value, factor)?,
+                    _ => {}
+                }
+            }
+        }
+        (0..plan.recipe.choices.len()).try_for_each(|choice| settle(self.b, plan, choice, &mut narrow, lanes))?;
+        Ok(narrow)
+    }
+
+    /// The carried variables after `done` iterations. Those that live in memory are stored there.
+    pub fn end_accumulators(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        done: Value,
+        state: &[Value],
+    ) -> Result<Vec<'e, Value>> {
+        let (mut state, mut results) = (self.joined(state, &[])?, self.arena.vec());
+        (0..plan.recipe.choices.len()).try_for_each(|choice| settle(self.b, plan, choice, &mut state, 1))?;
+        for (number, carried) in plan.recipe.carried.iter().enumerate() {
+            let result = self.result(strip, plan, number, done, &state)?;
+            match carried.home {
+                Home::Variable(_) => results.try_push(result)?,
+                Home::Memory(access) => {
+                    let access = strip.analysis.accesses[usize::from(access)];
+                    let address = self.stream_start(strip, access.stream)?;
+                    self.b.store(address, access.offset, result)?;
+                }
+            }
+        }
+        Ok(results)
+    }
+
+    fn result(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        number: usize,
+        done: Value,
+        state: &[Value],
+    ) -> Result<Value> {
+        let Carried { home, lane, rule } = plan.recipe.carried[number];
+        let (own, initial) = (&state[plan.slot(number)..], self.initial(strip, home));
+        let if_any_ran = match (rule, home) {
+            (Rule::Fold(fold), _) => self.folded(fold, initial, own)?,
+            (Rule::LastOf(value), _) => {
+                let last = self.b.binary_const(Op::Add, done, -1)?;
+                self.at(strip, value, last)?
+            }
+            (Rule::Cursor, Home::Variable(variable)) => return self.at(strip, variable, own[0]),
+            (Rule::Chosen { choice, value }, _) if let Some(counter) = plan.counter_of(value) => {
+                let position = self.b.resize(state[plan.position_slot(choice.into())], Lane::I64, true)?;
+                let (is_none, picked) =
+                    (self.b.binary_const(Op::LtS, position, 0)?, self.at(strip, counter, position)?);
+                return self.b.select(is_none, initial, picked);
+            }
+            (Rule::Last(_) | Rule::Running(_), _) => return self.b.emit(Op::Extract, Type::scalar(lane), &own[..1], 0),
+            _ => return Ok(own[0]),
+        };
+        // The identity of a narrow extreme is not that of the variable.
+        let is_neutral = matches!(rule, Rule::Fold(fold) if fold.op == Op::Add || fold.accumulator == lane);
+        if is_neutral || !plan.has_exits() {
+            return Ok(if_any_ran);
+        }
+        let ran_none = self.b.binary_const(Op::Eq, done, 0)?;
+        self.b.select(ran_none, initial, if_any_ran)
+    }
+
+    fn folded(&mut self, fold: Fold, initial: Value, accumulators: &[Value]) -> Result<Value> {
+        let (lane, b) = (self.b.ty(initial).lane(), &mut *self.b);
+        let reduce = |b: &mut Builder, vector: Value| {
+            b.emit(Op::Reduce, Type::scalar(fold.accumulator), &[vector], fold.lane_op as i64)
+        };
+        let total = reduce(b, accumulators[0])?;
+        let total = match fold.form {
+            _ if lane == Lane::Bool => b.binary_const(Op::Ne, total, 0)?,
+            // The lower halves of a strip's terms sum to less than 2^32, so the wrapped total gives their sum exactly.
+            Form::Halves => {
+                let upper = reduce(b, accumulators[1])?;
+                let upper = b.resize(upper, lane, fold.signed)?;
+                let upper = b.binary_const(Op::Shl, upper, 16)?;
+                let wrapped = b.resize(upper, Lane::I32, true)?;
+                let lower = b.binary(Op::Sub, total, wrapped)?;
+                let lower = b.resize(lower, lane, false)?;
+                b.binary(Op::Add, upper, lower)?
+            }
+            _ => b.resize(total, lane, fold.signed)?,
+        };
+        b.binary(fold.op, initial, total)
+    }
+}
+
+impl Body<'_, '_, '_, '_, '_> {
+    /// Brings the accumulators up to date, once all of the piece's nodes are made.
+    pub fn accumulate(&mut self) -> Result {
+        for (number, carried) in self.plan.recipe.carried.iter().enumerate() {
+            let slot = self.plan.slot(number);
+            match carried.rule {
+                Rule::Fold(fold) => self.fold(slot, fold)?,
+                Rule::Horner { factor, term } => self.horner(slot, factor, self.value(term))?,
+                Rule::Last(value) => self.keep_last(slot, self.value(value))?,
+                Rule::Chosen { choice, value } if self.plan.counter_of(value).is_none() => {
+                    self.choose(choice.into(), slot, self.value(value))?
+                }
+                _ => {}
+            }
+        }
+        for choice in 0..self.plan.recipe.choices.len() {
+            let start = self.e.b.i64(0)?;
+            let positions = self.positions(Lane::I32, start)?;
+            self.choose(choice, self.plan.position_slot(choice), positions)?;
+        }
+        Ok(())
+    }
+
+    fn choose(&mut self, choice: usize, slot: usize, candidates: Value) -> Result {
+        let when = self.value(self.plan.recipe.choices[choice].when);
+        let fresh = self.fresh(self.e.b.ty(when))?;
+        let when = self.both(Some(when), fresh)?.unwrap_or(when);
+        let when = self.fit(when, self.e.b.ty(candidates))?;
+        self.after[slot] = self.e.b.select(when, candidates, self.state[slot])?;
+        Ok(())
+    }
+
+    /// Whether the node is 0 in the idle lanes of a masked piece, where loads give 0.
+    fn is_zero_when_idle(&self, id: Id, depth: u32) -> bool {
+        let node = self.plan.recipe.graph[id];
+        let mut operands = node.operands().map(|arg| depth > 0 && self.is_zero_when_idle(arg, depth - 1));
+        match node.kind {
+            Kind::Load(number) => self.plan.layouts[usize::from(number)].placed != Placed::Fixed,
+            Kind::Op(Op::Mul | Op::And) => operands.any(|is_zero| is_zero),
+            Kind::Op(Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Abs | Op::Popcount | Op::DistanceS | Op::DistanceU)
+            | Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => operands.all(|is_zero| is_zero),
+            _ => false,
+        }
+    }
+
+    /// A term, with the identity of `op` in the lanes that must not count.
+    fn counted(&mut self, term: Id, op: Op) -> Result<Value> {
+        let (value, ty) = (self.value(term), self.e.b.ty(self.value(term)));
+        let nothing = identity(op, ty.lane());
+        let can_skip = match self.run.piece {
+            Piece::Whole { .. } => true,
+            Piece::Masked { .. } => nothing == 0 && !self.plan.leaves_early() && self.is_zero_when_idle(term, 4),
+            // To these, a term counts the same however often it comes.
+            Piece::Overlapped { .. } => !matches!(op, Op::Add | Op::Mul | Op::Xor | Op::FAdd | Op::FMul),
+        };
+        if can_skip {
+            return Ok(value);
+        }
+        let nothing = self.e.b.make_const(ty, nothing)?;
+        self.if_fresh(value, nothing)
+    }
+
+    fn fold(&mut self, slot: usize, fold: Fold) -> Result {
+        let (before, ty, [term, other]) = (self.state[slot], self.e.b.ty(self.state[slot]), fold.terms);
+        if fold.form == Form::Fused {
+            let sum = self.e.b.emit(Op::Fma, ty, &[self.value(term), self.value(other), before], 0)?;
+            self.after[slot] = self.if_fresh(sum, before)?;
+            return Ok(());
+        }
+        let term = self.counted(term, fold.lane_op)?;
+        self.after[slot] = match fold.form {
+            Form::Partial(op @ (Op::SumS | Op::SumU)) => self.e.b.emit(op, ty, &[before, term], 0)?,
+            Form::Partial(op) => {
+                let other = if op == Op::SumDistanceU { self.counted(other, Op::Add)? } else { self.value(other) };
+                self.e.b.emit(op, ty, &[before, term, other], 0)?
+            }
+            _ => self.e.b.binary(fold.lane_op, before, term)?,
+        };
+        if fold.form == Form::Halves {
+            let upper = self.e.b.binary_const(if fold.signed { Op::ShrS } else { Op::ShrU }, term, 16)?;
+            self.after[slot + 1] = self.e.b.binary(Op::Add, self.state[slot + 1], upper)?;
+        }
+        Ok(())
+    }
+}

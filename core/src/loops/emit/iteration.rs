@@ -1,0 +1,178 @@
+//! One iteration in scalar code, with the branches and the exits that it was written with.
+
+use super::{Emitter, Strip};
+use crate::arena::Vec;
+use crate::error::Result;
+use crate::ir::{Address, Block, Op, Value};
+use crate::loops::analysis::{Evolution, Outcome};
+
+pub enum Counters<'c, 's> {
+    /// Nothing is known, so nothing is left out.
+    AsWritten,
+    /// It is iteration `j + ahead` of a strip, whose tests stand in for the checks and branches that they decide.
+    InStrip { strip: &'c mut Strip<'s>, j: Value, ahead: i64 },
+}
+
+impl<'e> Emitter<'e, '_, '_> {
+    /// Takes all the variables, or in a strip the carried ones, and gives their next values, unless it cannot go round.
+    pub fn iteration(&mut self, mut counters: Counters, values: &[Value]) -> Result<Option<Vec<'e, Value>>> {
+        let (l, f) = (self.l, self.l.f);
+        let variables = match &counters {
+            Counters::AsWritten => self.arena.collect(l.variables().iter().copied())?,
+            Counters::InStrip { strip, .. } => self.arena.collect(strip.carried())?,
+        };
+        variables.iter().zip(values).for_each(|(&old, &new)| self.copier.set(old, new));
+        l.blocks().for_each(|block| self.copier.set_block(block, Block::NONE));
+        let (mut blocks, mut falls_through) = (l.blocks().peekable(), true);
+        while let Some(block) = blocks.next() {
+            if !core::mem::take(&mut falls_through) {
+                if !self.copier.start(self.b, block) {
+                    continue;
+                }
+                self.copier.map_params(self.b, block);
+            }
+            f.body(block).iter().try_for_each(|&value| self.scalar_instruction(&mut counters, value))?;
+            if block == l.latch {
+                let mut next = self.arena.with_capacity(variables.len())?;
+                variables.iter().try_for_each(|&variable| {
+                    Result::Ok(next.try_push(self.operand(&mut counters, l.next(variable))?)?)
+                })?;
+                return Ok(Some(next));
+            }
+            falls_through = self.scalar_terminator(&mut counters, block, blocks.peek().copied())?;
+        }
+        Ok(None)
+    }
+
+    /// In a strip, a predictable value is computed only where it is used as data.
+    fn operand(&mut self, counters: &mut Counters, value: Value) -> Result<Value> {
+        if let Counters::InStrip { strip, j, ahead } = counters
+            && self.l.slot(value).is_some()
+            && strip.analysis.evolution(value).is_predictable()
+        {
+            let j = self.b.binary_const(Op::Add, *j, *ahead)?;
+            let new = self.at(strip, value, j)?;
+            self.copier.set(value, new);
+        }
+        Ok(self.copier.get(value))
+    }
+
+    fn map_operands(&mut self, counters: &mut Counters, operands: &[Value]) -> Result {
+        operands.iter().try_for_each(|&operand| self.operand(counters, operand).map(drop))
+    }
+
+    fn scalar_instruction(&mut self, counters: &mut Counters, value: Value) -> Result {
+        let f = self.l.f;
+        if let Counters::InStrip { strip, j, ahead } = counters {
+            let analysis = strip.analysis;
+            if analysis.evolution(value).is_predictable()
+                || analysis.outcome(value) != Outcome::Open
+                || f[value].op == Op::Poll
+            {
+                return Ok(());
+            }
+            if analysis.lookups.contains(&value) {
+                let holds = self.b.make_const(f.ty(value), 1)?;
+                self.copier.set(value, holds);
+                return Ok(());
+            }
+            if let Some(access) =
+                analysis.access(value).filter(|access| analysis.stream(access).evolution.is_predictable())
+            {
+                let (base, index, address) = self.scalar_address(strip, access.stream, access.offset, *j, *ahead)?;
+                let new = match f.args(value).get(2) {
+                    Some(&stored) => {
+                        let args = [base, index, self.operand(counters, stored)?];
+                        self.b.emit(Op::Store, f.ty(value), &args, address.pack())?
+                    }
+                    None => self.b.emit(Op::Load, f.ty(value), &[base, index], address.pack())?,
+                };
+                self.copier.set(value, new);
+                return Ok(());
+            }
+            if !self.is_needed_in_strip(strip, value) {
+                return Ok(());
+            }
+            self.map_operands(counters, f.args(value))?;
+        }
+        self.copier.copy(self.b, value).map(drop)
+    }
+
+    /// The condition of a decided check or branch is usually of no other use.
+    fn is_needed_in_strip(&self, strip: &Strip, value: Value) -> bool {
+        let (f, block) = (self.l.f, self.l.f[value].block);
+        let decides =
+            |&user: &Value| f.args(user).first() == Some(&value) && strip.analysis.outcome(user) != Outcome::Open;
+        f.use_count(value) != 1
+            || !f.ty(value).is_truth()
+            || !f.body(block).iter().chain([&f[block].terminator]).any(decides)
+    }
+
+    /// All the copies in an unrolled loop share one index, and differ in what does not change with it.
+    pub fn scalar_address(
+        &mut self,
+        strip: &mut Strip,
+        stream: u8,
+        offset: i32,
+        j: Value,
+        ahead: i64,
+    ) -> Result<(Value, Value, Address)> {
+        let start = self.stream_start(strip, stream)?;
+        if strip.analysis.streams[usize::from(stream)].evolution == Evolution::Fixed {
+            return Ok((start, self.b.i64(0)?, Address::at(offset)));
+        }
+        let stride = self.stream_stride(strip, stream)?;
+        let (index, skip) = (self.b.binary(Op::Mul, j, stride)?, self.b.binary_const(Op::Mul, stride, ahead)?);
+        Ok(match self.b.constant(skip).and_then(|skip| i32::try_from(skip).ok()?.checked_add(offset)) {
+            Some(offset) => (start, index, Address::at(offset)),
+            None => (self.b.binary(Op::Add, start, skip)?, index, Address::at(offset)),
+        })
+    }
+
+    /// Returns true if the code of `next_in_order` is to follow in the current block.
+    fn scalar_terminator(
+        &mut self,
+        counters: &mut Counters,
+        block: Block,
+        next_in_order: Option<Block>,
+    ) -> Result<bool> {
+        let (l, f) = (self.l, self.l.f);
+        let (end, successors) = match counters {
+            Counters::AsWritten => (f[block].terminator, f.successors(block)),
+            Counters::InStrip { strip, .. } => (f[block].terminator, strip.analysis.successors(block)),
+        };
+        if let &[next] = successors.as_slice() {
+            if Some(next) == next_in_order && l.cfg.preds(next).len() == 1 && f.params(next).is_empty() {
+                return Ok(true);
+            }
+            let args = if f[end].op == Op::Jump { f.args(end) } else { &[] };
+            self.map_operands(counters, args)?;
+            let target = self.inner_block(next)?;
+            self.copier.with_mapped(args, |args| self.b.jump(target, args))?;
+            return Ok(false);
+        }
+        let condition = self.operand(counters, f.args(end)[0])?;
+        let (then, otherwise) = (self.edge_block(successors[0])?, self.edge_block(successors[1])?);
+        self.b.branch(condition, then, otherwise)?;
+        for (landing, edge) in [(successors[0], then), (successors[1], otherwise)] {
+            if !l.holds(landing) && self.b.start(edge) {
+                l.escapes_to(landing).try_for_each(|value| self.operand(counters, value).map(drop))?;
+                self.copier.jump(self.b, landing, &[], self.arena)?;
+            }
+        }
+        Ok(false)
+    }
+
+    fn edge_block(&mut self, to: Block) -> Result<Block> {
+        if self.l.holds(to) { self.inner_block(to) } else { self.b.new_block_in(Block::NONE, []) }
+    }
+
+    fn inner_block(&mut self, old: Block) -> Result<Block> {
+        if self.copier.block(old) == Block::NONE {
+            let f = self.l.f;
+            let new = self.b.new_block_in(self.b.current_loop(), f.params(old).iter().map(|&param| f.ty(param)))?;
+            self.copier.set_block(old, new);
+        }
+        Ok(self.copier.block(old))
+    }
+}

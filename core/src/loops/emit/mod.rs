@@ -1,0 +1,210 @@
+//! Writes a plan out. Nothing is patched: every loop is written fresh from the original.
+//!
+//! ```text
+//!         if the whole loop is short and safe:   one vector piece, and leave
+//! strips: if iterations are owed:                the loop as written, for that many; it may trap or leave
+//!         count = as many as are safe
+//!         if no store can disturb a vector:      edge pieces and the main vector loop
+//!         else:                                  the scalar loop
+//!         leave, or go round
+//! ```
+
+mod access;
+mod accumulators;
+mod assertions;
+mod body;
+mod chains;
+mod guards;
+mod iteration;
+mod scalar;
+mod short;
+mod strip;
+mod vector;
+
+use iteration::Counters;
+use strip::Strip;
+
+use super::STRIP;
+use super::analysis::Purpose;
+use super::copier::Copier;
+use super::forest::Loop;
+use super::plan::{Plan, Version};
+use crate::arena::{Arena, Vec};
+use crate::error::Result;
+use crate::ir::{Block, Builder, Counter, Op, Type, Value};
+use crate::options::{Alias, Options, Verify};
+
+/// How many iterations the loop as written gets when a strip first cannot be run. It doubles while that keeps happening.
+const FIRST_FUEL: i64 = 2;
+
+struct Emitter<'e, 'f, 'c> {
+    b: &'e mut Builder<'f>,
+    copier: &'e mut Copier<'c>,
+    l: Loop<'e>,
+    options: &'e Options,
+    arena: Arena<'e>,
+}
+
+/// Where a strip goes when it does not leave the loop. Its block takes the variables, the iterations owed to the loop
+/// as written, and the fuel for next time.
+#[derive(Clone, Copy)]
+struct Round {
+    block: Block,
+    fuel: Value,
+}
+
+/// Replaces the jump that ends `preheader`, and the loop that it enters.
+pub fn emit(
+    plan: &Plan,
+    preheader: Block,
+    b: &mut Builder,
+    copier: &mut Copier,
+    options: &Options,
+    arena: Arena,
+) -> Result {
+    let l = plan.l;
+    copier.replace(l);
+    let initial = arena.collect(l.variables().iter().map(|&variable| copier.get(l.incoming(preheader, variable))))?;
+    let e = &mut Emitter { b, copier, l, options, arena };
+    let round_types = || l.variables().iter().map(|&variable| l.f.ty(variable)).chain([Type::I64; 2]);
+    let long = Round { block: e.b.new_block_in(e.b.current_loop(), round_types())?, fuel: e.b.i64(FIRST_FUEL)? };
+    e.short_loop(plan, &initial, long)?;
+    if !e.b.start(long.block) {
+        return Ok(());
+    }
+    let strips = e.b.new_header_in(Block::NONE, round_types())?;
+    let entry = e.params(long.block)?;
+    e.b.jump(strips, &entry)?;
+    e.b.start(strips);
+    e.strips(plan, strips)
+}
+
+impl<'e> Emitter<'e, '_, '_> {
+    fn params(&self, block: Block) -> Result<Vec<'e, Value>> {
+        self.arena.collect(self.b.params(block).iter().copied())
+    }
+
+    /// A block that takes values like these.
+    fn block_for(&mut self, values: &[Value]) -> Result<Block> {
+        let types = self.arena.collect(values.iter().map(|&value| self.b.ty(value)))?;
+        self.b.new_block(&types)
+    }
+
+    /// Starts a loop whose variables begin as `values`. Gives its header and its parameters.
+    fn begin_loop(&mut self, values: &[Value]) -> Result<(Block, Vec<'e, Value>)> {
+        let types = self.arena.collect(values.iter().map(|&value| self.b.ty(value)))?;
+        let header = self.b.new_header_in(self.b.current_loop(), types)?;
+        self.b.jump(header, values)?;
+        self.b.start(header);
+        Ok((header, self.params(header)?))
+    }
+
+    fn joined(&self, first: &[Value], rest: &[Value]) -> Result<Vec<'e, Value>> {
+        self.arena.collect(first.iter().chain(rest).copied())
+    }
+
+    fn count(&mut self, counter: Counter) -> Result {
+        if self.options.verify == Verify::On {
+            self.b.emit(Op::Count, Type::VOID, &[], counter as i64)?;
+        }
+        Ok(())
+    }
+
+    fn go_round(&mut self, round: Round, variables: &[Value], owed: Value) -> Result {
+        let args = self.joined(variables, &[owed, round.fuel])?;
+        self.b.jump(round.block, &args)
+    }
+
+    fn require_no_interrupt(&mut self, otherwise: Block) -> Result {
+        let interrupted = self.b.emit(Op::Interrupted, Type::BOOL, &[], 0)?;
+        let calm = self.b.unary(Op::Not, interrupted)?;
+        self.b.require(calm, otherwise, &[])
+    }
+
+    fn strips(&mut self, plan: &Plan, header: Block) -> Result {
+        let params = self.params(header)?;
+        let (variables, &[owed, fuel]) = params.split_at(params.len() - 2) else { return Ok(()) };
+        // Nothing is worth hoisting out of this loop: it would stay alive across all the others.
+        let [work, checked, stuck] = [(); 3].map(|()| self.b.new_block_in(Block::NONE, []));
+        let (work, checked, stuck) = (work?, checked?, stuck?);
+        (self.b.block_mut(checked).cold, self.b.block_mut(stuck).cold) = (true, true);
+        let is_free = self.b.binary_const(Op::Eq, owed, 0)?;
+        self.b.branch(is_free, work, checked)?;
+        self.b.start(work);
+        self.require_no_interrupt(stuck)?;
+        let round = Round { block: header, fuel: self.b.i64(FIRST_FUEL)? };
+        for (number, version) in plan.versions.iter().enumerate() {
+            let other = if number + 1 < plan.versions.len() { self.b.new_block(&[])? } else { stuck };
+            self.strip(version, variables, other, stuck, round)?;
+            if other == stuck || !self.b.start(other) {
+                break;
+            }
+        }
+        self.b.start(stuck);
+        let doubled = self.b.binary(Op::Add, fuel, fuel)?;
+        let doubled = self.b.binary_const(Op::MinU, doubled, STRIP)?;
+        self.go_round(Round { block: header, fuel: doubled }, variables, fuel)?;
+        self.b.start(checked);
+        self.loop_as_written(variables, owed, Round { block: header, fuel })
+    }
+
+    /// Runs one strip of `version`. If its assumptions do not hold, goes to `other`; if its first iteration is not safe, to `stuck`.
+    fn strip(&mut self, version: &Version, variables: &[Value], other: Block, stuck: Block, round: Round) -> Result {
+        let strip = &mut Strip::new(version, variables, self.arena)?;
+        let fail = |purpose: Purpose| if purpose == Purpose::Split { other } else { stuck };
+        let (steps, uncapped) = self.safe_steps(strip, &fail)?;
+        let count = self.b.binary_const(Op::Add, steps, 1)?;
+        let none = self.b.i64(0)?;
+        let start = self.joined(&[none], &self.carried_values(strip)?)?;
+        let (scalar, done) = (self.block_for(&start)?, self.block_for(&start)?);
+        let mut unfit = None;
+        if let Ok(plan) = &version.vector {
+            let block = *unfit.insert(self.b.new_block(&[])?);
+            self.require_vector_safety(strip, plan, steps, Some(plan.pieces.main_lanes), block)?;
+            let leftover = if version.unroll > 0 { scalar } else { self.b.new_cold_block(&self.types(&start)?)? };
+            self.vector_strip(strip, plan, vector::Counts { count, uncapped }, &start, [done, leftover])?;
+            if leftover != scalar && self.b.start(leftover) {
+                self.hand_over(strip, plan.pieces.edge.lanes(), round)?;
+            }
+        }
+        if unfit.is_none_or(|block| self.b.start(block)) {
+            if unfit.is_some() && self.options.alias == Alias::Speculate {
+                self.b.emit(Op::Misspeculated, Type::VOID, &[], 0)?;
+            }
+            if version.unroll > 0 { self.b.jump(scalar, &start)? } else { self.b.jump(stuck, &[])? }
+        }
+        if self.b.start(scalar) {
+            self.scalar_strip(strip, count, done)?;
+        }
+        if self.b.start(done) {
+            let state = self.params(done)?;
+            self.finish(strip, count, &state[1..], false, round)?;
+        }
+        Ok(())
+    }
+
+    fn types(&self, values: &[Value]) -> Result<Vec<'e, Type>> {
+        self.arena.collect(values.iter().map(|&value| self.b.ty(value)))
+    }
+
+    /// From a block whose parameters are the iterations done and the carried variables.
+    fn hand_over(&mut self, strip: &mut Strip, owed: u32, round: Round) -> Result {
+        let state = self.params(self.b.current())?;
+        let (variables, owed) = (self.variables_at(strip, state[0], &state[1..])?, self.b.i64(owed.into())?);
+        self.go_round(round, &variables, owed)
+    }
+
+    /// The original loop, with all its checks, exits and polls, for `fuel` iterations.
+    fn loop_as_written(&mut self, variables: &[Value], fuel: Value, round: Round) -> Result {
+        self.count(Counter::HandOvers)?;
+        let (header, params) = self.begin_loop(&self.joined(&[fuel], variables)?)?;
+        if let Some(next) = self.iteration(Counters::AsWritten, &params[1..])? {
+            let fuel = self.b.binary_const(Op::Add, params[0], -1)?;
+            let spent = self.b.binary_const(Op::Eq, fuel, 0)?;
+            self.b.require(spent, header, &self.joined(&[fuel], &next)?)?;
+            let none = self.b.i64(0)?;
+            self.go_round(round, &next, none)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,195 @@
+//! The vector loops of a strip. One edge piece, in a loop of its own, serves as the head that aligns the main loop and
+//! as the tail after it.
+
+use super::body::Run;
+use super::{Emitter, Strip};
+use crate::arena::Vec;
+use crate::error::Result;
+use crate::ir::{Block, Counter, Op, Type, Value};
+use crate::loops::plan::{Piece, VectorPlan};
+
+/// From this many bytes of output on, the cache would only lose what it holds.
+const STREAMING_BYTES: i64 = 8 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Counts {
+    pub count: Value,
+    /// One less than the iterations that are safe in all, this strip's and those to come.
+    pub uncapped: Value,
+}
+
+impl<'e> Emitter<'e, '_, '_> {
+    /// `start` is 0 and the carried variables. `done` takes the count and their last values; `leftover` takes the
+    /// same if some iterations remain.
+    pub fn vector_strip(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        counts: Counts,
+        start: &[Value],
+        [done, leftover]: [Block; 2],
+    ) -> Result {
+        let (edge, count) = (plan.pieces.edge, counts.count);
+        let (least, most) = (self.b.i64(edge.least().into())?, self.b.i64(edge.lanes().into())?);
+        if edge.least() > 1 {
+            let is_enough = self.b.binary(Op::LeS, least, count)?;
+            self.b.require(is_enough, leftover, start)?;
+        }
+        self.count(Counter::VectorStrips)?;
+        let state = self.begin_accumulators(strip, plan, edge.lanes())?;
+        // After the main loop, an overlapped edge must find a whole chunk left.
+        let reserve = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { 0 };
+        let main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(plan.pieces.main_lanes + reserve))?;
+        let out = self.block_for(&self.joined(&start[..1], &state)?)?;
+        let head = self.head_len(strip, plan)?;
+        let (edges, params) = self.begin_loop(&self.joined(&[start[0], head, main_end], &state)?)?;
+        let (j, wanted, main_end, state) = (params[0], params[1], params[2], &params[3..]);
+        let left = self.b.binary(Op::Sub, count, j)?;
+        let has_room = self.b.binary(Op::LeS, least, left)?;
+        self.b.require(has_room, out, &self.joined(&[j], state)?)?;
+        let len = self.edge_len(edge, wanted, left)?;
+        let locates_exit = plan.only_searches();
+        let on_exit = self.b.new_block(if locates_exit { &[Type::I64] } else { &[] })?;
+        let run = Run { piece: edge, start: j, len, is_streaming: false, on_exit, locates_exit };
+        let (ran, after) = self.piece(strip, plan, run, state)?;
+        let next = self.b.binary(Op::Add, j, ran)?;
+        if ran != len {
+            let is_whole = self.b.binary(Op::Eq, ran, len)?;
+            self.b.require(is_whole, out, &self.joined(&[next], &after)?)?;
+        }
+        let fits_main = self.b.binary(Op::LtS, next, main_end)?;
+        self.b.require(fits_main, edges, &self.joined(&[next, most, main_end], &after)?)?;
+        self.main_loops(strip, plan, counts, &self.joined(&[next, most, main_end], &after)?, edges)?;
+        if self.b.start(on_exit) {
+            let skipped =
+                self.b.params(on_exit).first().copied().map_or(Ok(j), |skipped| self.b.binary(Op::Add, j, skipped))?;
+            self.b.jump(out, &self.joined(&[skipped], state)?)?;
+        }
+        self.b.start(out);
+        let params = self.params(out)?;
+        let carried = self.end_accumulators(strip, plan, params[0], &params[1..])?;
+        let state = self.joined(&params[..1], &carried)?;
+        if matches!(edge, Piece::Whole { .. }) || plan.has_exits() {
+            let is_whole = self.b.binary(Op::Eq, params[0], count)?;
+            self.b.require(is_whole, leftover, &state)?;
+        }
+        self.b.jump(done, &state)
+    }
+
+    /// How far the aligned access is, in its first iteration, past a boundary of `alignment` bytes in its direction.
+    fn misalignment(&mut self, strip: &mut Strip, plan: &VectorPlan, number: u8, alignment: u32) -> Result<Value> {
+        let access = &strip.analysis.accesses[usize::from(number)];
+        let (start, falls) = (self.stream_start(strip, access.stream)?, plan.layouts[usize::from(number)].stride < 0);
+        let edge = self.b.binary_const(
+            Op::Add,
+            start,
+            i64::from(access.offset) + if falls { access.ty.bytes().into() } else { 0 },
+        )?;
+        let along = self.b.binary_const(Op::Mul, edge, if falls { -1 } else { 1 })?;
+        self.b.binary_const(Op::And, along, i64::from(alignment) - 1)
+    }
+
+    /// The longest edge that ends on a boundary.
+    fn head_len(&mut self, strip: &mut Strip, plan: &VectorPlan) -> Result<Value> {
+        let edge = plan.pieces.edge;
+        let most = self.b.i64(edge.lanes().into())?;
+        let Some(number) = plan.pieces.aligned else { return Ok(most) };
+        let size = strip.analysis.accesses[usize::from(number)].ty.bytes();
+        let slack = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { edge.lanes() };
+        let past = self.misalignment(strip, plan, number, (plan.register_bits / 8).min(slack * size))?;
+        let past = self.b.binary_const(Op::ShrU, past, size.ilog2().into())?;
+        self.b.binary(Op::Sub, most, past)
+    }
+
+    /// As many as are wanted, unless that would leave too few for another edge.
+    fn edge_len(&mut self, edge: Piece, wanted: Value, left: Value) -> Result<Value> {
+        match edge {
+            Piece::Whole { lanes } => self.b.i64(lanes.into()),
+            Piece::Masked { .. } => self.b.binary(Op::MinU, wanted, left),
+            Piece::Overlapped { lanes, .. } => {
+                let is_last = self.b.binary_const(Op::LeU, left, edge.lanes().into())?;
+                let spare = self.b.binary_const(Op::Add, left, -i64::from(lanes))?;
+                let len = self.b.binary(Op::MinU, wanted, spare)?;
+                self.b.select(is_last, left, len)
+            }
+        }
+    }
+
+    /// `entry` is as the parameters of `edges`, to which this returns.
+    fn main_loops(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        counts: Counts,
+        entry: &[Value],
+        edges: Block,
+    ) -> Result {
+        let wide = self.widen_accumulators(plan, &entry[3..])?;
+        let state = self.joined(&entry[..1], &wide)?;
+        let after = self.block_for(&self.joined(&entry[2..3], &state)?)?;
+        let mut streaming = None;
+        if let Some(number) = plan.pieces.aligned.filter(|_| plan.pieces.may_stream) {
+            let (huge, size) = (self.b.new_block(&[])?, strip.analysis.accesses[usize::from(number)].ty.bytes());
+            let is_small = self.b.binary_const(Op::LtU, counts.uncapped, STREAMING_BYTES / i64::from(size))?;
+            let cached = self.b.new_block(&[])?;
+            self.b.require(is_small, huge, &[])?;
+            self.b.jump(cached, &[])?;
+            if self.b.start(huge) {
+                // The head has aligned the access, unless its elements are themselves misaligned.
+                let (past, travel) = (
+                    self.misalignment(strip, plan, number, plan.register_bits / 8)?,
+                    self.b.binary_const(Op::Mul, entry[0], size.into())?,
+                );
+                let past = self.b.binary(Op::Add, past, travel)?;
+                let past = self.b.binary_const(Op::And, past, i64::from(plan.register_bits / 8) - 1)?;
+                let is_aligned = self.b.binary_const(Op::Eq, past, 0)?;
+                self.b.require(is_aligned, cached, &[])?;
+                let block = *streaming.insert(self.b.new_block(&[])?);
+                self.b.jump(block, &[])?;
+            }
+            self.b.start(cached);
+        }
+        self.main_loop(strip, plan, &state, entry[2], false, after)?;
+        if streaming.is_some_and(|block| self.b.start(block)) {
+            self.main_loop(strip, plan, &state, entry[2], true, after)?;
+        }
+        self.b.start(after);
+        let params = self.params(after)?;
+        let narrow = self.narrow_accumulators(plan, &params[2..])?;
+        self.b.jump(edges, &self.joined(&[params[1], entry[1], params[0]], &narrow)?)
+    }
+
+    /// Runs while fewer than `end` iterations are done. If a lane leaves, the edges take over for good, to find it.
+    fn main_loop(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        state: &[Value],
+        end: Value,
+        is_streaming: bool,
+        after: Block,
+    ) -> Result {
+        let lanes = plan.pieces.main_lanes;
+        let (on_exit, len) = (self.b.new_block(&[])?, self.b.i64(lanes.into())?);
+        let (header, params) = self.begin_loop(state)?;
+        let run =
+            Run { piece: Piece::Whole { lanes }, start: params[0], len, is_streaming, on_exit, locates_exit: false };
+        let (_, state) = self.piece(strip, plan, run, &params[1..])?;
+        let next = self.b.binary(Op::Add, params[0], len)?;
+        let state: Vec<Value> = self.joined(&[next], &state)?;
+        self.close_loop(header, &state, end)?;
+        self.leave_main_loop(end, &state, is_streaming, after)?;
+        if self.b.start(on_exit) {
+            let never = self.b.i64(0)?;
+            self.leave_main_loop(never, &params, is_streaming, after)?;
+        }
+        Ok(())
+    }
+
+    fn leave_main_loop(&mut self, end: Value, state: &[Value], is_streaming: bool, after: Block) -> Result {
+        if is_streaming {
+            self.b.emit(Op::Fence, Type::VOID, &[], 0)?;
+        }
+        self.b.jump(after, &self.joined(&[end], state)?)
+    }
+}

@@ -1,0 +1,137 @@
+//! Rough costs of an iteration, in scalar and in vector code.
+
+use super::VectorPlan;
+use super::layout::Placed;
+use crate::costs::{Cost, Costs};
+use crate::ir::{Lane, Op, Shape, Type, Value};
+use crate::legalize::estimate;
+use crate::loops::analysis::{Analysis, Outcome};
+use crate::loops::recipe::{Form, Id, Kind, Node, Rule};
+
+/// A branch on data inside the loop, with its share of mispredictions.
+const OPEN_BRANCH: Cost = 8;
+
+/// What one iteration of the scalar loop costs.
+pub fn scalar(analysis: &Analysis, costs: &dyn Costs) -> Cost {
+    let (l, f) = (analysis.l, analysis.l.f);
+    let of_value = |value: Value| match f[value].op {
+        _ if analysis.evolution(value).is_predictable() || analysis.outcome(value) != Outcome::Open => 0,
+        Op::Poll | Op::Addressable | Op::Narrow | Op::ExtendS | Op::ExtendU => 0,
+        Op::Store => 2,
+        op if op.is_lanewise() => {
+            estimate(costs, op, f.ty(value), f.args(value).last().map_or(f.ty(value), |&arg| f.ty(arg)))
+        }
+        _ => 1,
+    };
+    let is_open = |block: &&_| analysis.successors(**block).iter().filter(|&&next| l.holds(next)).count() == 2;
+    let branches = analysis.blocks.iter().filter(is_open).count() as Cost;
+    1 + analysis.instructions().map(of_value).sum::<Cost>() + OPEN_BRANCH * branches
+}
+
+/// Unrolling saves the counter and its branch, which only a small body notices.
+pub fn scalar_unroll(analysis: &Analysis) -> u32 {
+    let f = analysis.l.f;
+    let weight = |value: Value| match f[value].op {
+        _ if analysis.evolution(value).is_predictable() || analysis.outcome(value) != Outcome::Open => 0,
+        Op::Poll => 0,
+        Op::CallHost | Op::CallPure | Op::Allocate | Op::DivS | Op::DivU | Op::RemS | Op::RemU => 32,
+        _ => 1,
+    };
+    let branches = analysis.blocks.iter().filter(|&&block| analysis.successors(block).len() == 2).count();
+    match analysis.instructions().map(weight).sum::<usize>() + 3 * branches {
+        0..=10 => 4,
+        11..=20 => 2,
+        _ => 1,
+    }
+}
+
+/// What a piece of `lanes` iterations costs.
+pub fn vector(analysis: &Analysis, plan: &VectorPlan, lanes: u32, costs: &dyn Costs) -> Cost {
+    let model = Model { analysis, plan, lanes, costs };
+    let of_rule = |rule: Rule, lane: Lane| match rule {
+        Rule::Fold(fold) => match fold.form {
+            Form::Plain | Form::Fused => model.lanewise(fold.lane_op, fold.accumulator),
+            Form::Halves => 3 * model.registers(Lane::I32),
+            Form::Partial(op) => {
+                let terms = model.ty(fold.terms[0]);
+                estimate(costs, op, Type::new(fold.accumulator, terms.bits() / fold.accumulator.bits()), terms)
+            }
+        },
+        Rule::Horner { .. } => model.lanewise(Op::Mul, lane) + model.registers(lane),
+        Rule::Chosen { .. } => model.registers(lane),
+        _ => 1,
+    };
+    let carried = plan.recipe.carried.iter().map(|carried| of_rule(carried.rule, carried.lane));
+    plan.recipe.nodes().map(|node| model.node(node)).chain(carried).sum()
+}
+
+struct Model<'m> {
+    analysis: &'m Analysis<'m>,
+    plan: &'m VectorPlan<'m>,
+    lanes: u32,
+    costs: &'m dyn Costs,
+}
+
+impl Model<'_> {
+    fn ty(&self, id: Id) -> Type {
+        Type::new(self.plan.recipe.graph[id].lane, self.lanes)
+    }
+
+    fn registers(&self, lane: Lane) -> Cost {
+        (lane.bits() * self.lanes).div_ceil(self.plan.register_bits)
+    }
+
+    fn lanewise(&self, op: Op, lane: Lane) -> Cost {
+        let ty = Type::new(lane, self.lanes);
+        estimate(self.costs, op, ty, ty)
+    }
+
+    fn node(&self, node: &Node) -> Cost {
+        let (graph, ty) = (&self.plan.recipe.graph, Type::new(node.lane, self.lanes));
+        match node.kind {
+            Kind::Const(_) | Kind::Fixed(_) | Kind::Variable(_) => 0,
+            Kind::Counter(_) | Kind::Shifted(_) => 2 * self.registers(node.lane),
+            Kind::InRange(_) => 3 * self.registers(Lane::I32),
+            Kind::Exit { .. } => 2,
+            Kind::Scan(_, op) => {
+                let steps = (self.plan.register_bits / node.lane.bits()).ilog2() + 1;
+                steps * (self.lanewise(op, node.lane) + self.registers(node.lane))
+            }
+            Kind::Load(number) | Kind::Store(number) => self.access(usize::from(number), node.args[0] != Id::NONE),
+            Kind::Gather(_) => estimate(self.costs, Op::Gather, ty, self.ty(node.args[2])),
+            Kind::Op(op) => {
+                let last = node.operands().last().unwrap_or(Id::NONE);
+                let is_uniform = matches!(graph[last].kind, Kind::Const(_) | Kind::Fixed(_));
+                match op.shape() {
+                    _ if graph[last].lane == Lane::Bool => 2,
+                    Shape::IntTest | Shape::FloatTest => {
+                        estimate(self.costs, op, self.ty(last).condition(), self.ty(last))
+                    }
+                    _ if is_uniform && matches!(op, Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl) => {
+                        estimate(self.costs, op, ty, ty.element())
+                    }
+                    _ => estimate(self.costs, op, ty, self.ty(last)),
+                }
+            }
+        }
+    }
+
+    fn access(&self, number: usize, is_masked: bool) -> Cost {
+        let (access, layout) = (&self.analysis.accesses[number], self.plan.layouts[number]);
+        let (op, registers) = (if access.is_store { Op::Store } else { Op::Load }, self.registers(access.ty.lane()));
+        let register = access.ty.with_lanes(self.plan.register_bits / access.ty.bits());
+        let moves = |is_masked: bool| self.costs.masked_cost(op, register).filter(|_| is_masked).unwrap_or(1);
+        let shuffle = || self.costs.cost(Op::Shuffle, register, register).unwrap_or(1);
+        registers
+            * match layout.placed {
+                Placed::Unused | Placed::Fixed => 0,
+                Placed::Dense if (layout.stride < 0) != self.plan.is_mirrored => moves(is_masked) + shuffle(),
+                Placed::Dense => moves(is_masked),
+                Placed::Compressed => moves(true) + self.costs.cost(Op::Compress, register, register).unwrap_or(1) + 4,
+                Placed::Record { fields, used, .. } => {
+                    let (fields, used) = (Cost::from(fields), used.count_ones());
+                    (fields * moves(access.is_store && used < fields)).div_ceil(used) + (fields - 1) * shuffle()
+                }
+            }
+    }
+}

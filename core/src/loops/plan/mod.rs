@@ -1,0 +1,157 @@
+//! A plan is plain data: which versions of a loop to emit, and in what pieces.
+
+mod alias;
+mod cost;
+mod layout;
+mod pieces;
+
+pub use alias::{AliasTest, Bytes};
+pub use layout::{Layout, Placed};
+pub use pieces::{Piece, Pieces};
+
+use super::analysis::{Analysis, Policy, Split};
+use super::forest::Loop;
+use super::recipe::{Kind, Recipe, Rule};
+use super::{Refusal, Verdict, refuse};
+use crate::arena::{Arena, Vec};
+use crate::costs::Costs;
+use crate::error::Result;
+use crate::ir::{Lane, Op, Type};
+use crate::options::{Alias, Opt, Options, Raw};
+
+pub struct Plan<'a> {
+    pub l: Loop<'a>,
+    /// A strip runs the first whose assumptions hold.
+    pub versions: Vec<'a, Version<'a>>,
+}
+
+/// The loop under one set of assumptions about its counters and invariants.
+pub struct Version<'a> {
+    pub analysis: Analysis<'a>,
+    /// Or why there is none.
+    pub vector: core::result::Result<VectorPlan<'a>, &'static str>,
+    /// How often the scalar loop is unrolled, or 0 if there is no scalar loop.
+    pub unroll: u32,
+}
+
+pub struct VectorPlan<'a> {
+    pub recipe: Recipe<'a>,
+    /// By access.
+    pub layouts: &'a [Layout],
+    pub alias_tests: Vec<'a, AliasTest>,
+    pub pieces: Pieces,
+    /// Lanes hold the iterations from last to first, as falling accesses lie in memory.
+    pub is_mirrored: bool,
+    /// Lanes hand values to their neighbours, so those of a piece must be consecutive iterations, up to the last lane.
+    pub is_chained: bool,
+    pub register_bits: u32,
+}
+
+/// What a plan is made for.
+#[derive(Clone, Copy)]
+struct Setting<'s> {
+    costs: &'s dyn Costs,
+    options: &'s Options,
+    /// Any load or store can be masked for next to nothing.
+    has_masks: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(l: Loop<'a>, costs: &dyn Costs, options: &Options, arena: Arena<'a>) -> Result<Self> {
+        let bytes = Type::new(Lane::I8, costs.vector_bits() / 8);
+        let has_masks = options.opt == Opt::Full && costs.masked_cost(Op::Store, bytes).is_some();
+        let setting = Setting { costs, options, has_masks };
+        let mut versions = arena.with_capacity(1)?;
+        let heavy = Version::new(l, Split::Heavy, setting, arena)?;
+        let other = match heavy.analysis.splits {
+            0 => None,
+            1 if heavy.analysis.has_long_other_side => Some(Split::Light),
+            _ => Some(Split::None),
+        };
+        versions.try_push(heavy)?;
+        if let Some(split) = other {
+            versions.try_push(Version::new(l, split, setting, arena)?)?;
+        }
+        Ok(Plan { l, versions })
+    }
+}
+
+impl<'a> Version<'a> {
+    fn new(l: Loop<'a>, split: Split, setting: Setting, arena: Arena<'a>) -> Result<Self> {
+        let analysis = Analysis::new(l, Policy { split, has_masks: setting.has_masks }, arena)?;
+        let vector = match VectorPlan::new(&analysis, setting, arena) {
+            Ok(vector) => Ok(vector),
+            Err(Refusal::Because(why)) => Err(why),
+            Err(Refusal::Failed(error)) => return Err(error),
+        };
+        let unroll = match &vector {
+            Err(_) => cost::scalar_unroll(&analysis),
+            Ok(vector) if vector.is_speculative() && setting.options.alias == Alias::Multiversion => {
+                cost::scalar_unroll(&analysis)
+            }
+            Ok(vector) => u32::from(matches!(vector.pieces.edge, Piece::Whole { .. }) || vector.assumes_unit_strides()),
+        };
+        Ok(Version { analysis, vector, unroll })
+    }
+}
+
+impl<'a> VectorPlan<'a> {
+    fn new(analysis: &Analysis, setting: Setting, arena: Arena<'a>) -> Verdict<Self> {
+        if setting.options.opt != Opt::Full {
+            return refuse("the vectorizer is off");
+        }
+        let recipe = Recipe::new(analysis, layout::has_records(analysis), arena)?;
+        if setting.options.raw == Raw::Unchecked && may_read_past_the_end(analysis, &recipe) {
+            return refuse("an unchecked raw load cannot be made ahead of its iteration");
+        }
+        let layouts = layout::lay_out(analysis, &recipe, setting, arena)?;
+        let (alias_tests, most_lanes) = alias::tests(analysis, &recipe, layouts, arena)?;
+        if setting.options.alias == Alias::Never && !alias_tests.is_empty() {
+            return refuse("its accesses may overlap, and alias=never allows no test");
+        }
+        let is_chained = recipe
+            .carried
+            .iter()
+            .any(|carried| matches!(carried.rule, Rule::Horner { .. } | Rule::Last(_) | Rule::Running(_)));
+        let is_mirrored = !is_chained && layout::mostly_falls(analysis, layouts);
+        let (pieces, register_bits) = (Pieces::default(), setting.costs.vector_bits());
+        let mut plan = VectorPlan { recipe, layouts, alias_tests, pieces, is_mirrored, is_chained, register_bits };
+        plan.pieces = pieces::choose(analysis, &plan, most_lanes, setting)?;
+        Ok(plan)
+    }
+
+    /// Whether a strip that passes its bounds may still be unfit for vectors.
+    pub fn is_speculative(&self) -> bool {
+        !self.alias_tests.is_empty() || self.assumes_unit_strides()
+    }
+
+    pub fn assumes_unit_strides(&self) -> bool {
+        self.layouts.iter().any(|layout| layout.is_assumed)
+    }
+
+    pub fn has_exits(&self) -> bool {
+        self.recipe.has(|kind| matches!(kind, Kind::Exit { .. }))
+    }
+
+    /// Whether a lane may leave the loop other than by a trap.
+    pub fn leaves_early(&self) -> bool {
+        self.recipe.has(|kind| kind == Kind::Exit { is_trap: false })
+    }
+
+    /// Whether iterations change nothing but counters, so that any of them can be skipped.
+    pub fn only_searches(&self) -> bool {
+        self.recipe.carried.iter().all(|carried| matches!(carried.rule, Rule::LastOf(_)))
+            && !self.recipe.has(|kind| matches!(kind, Kind::Store(_)))
+    }
+}
+
+/// Without its check, nothing shows that a raw load is safe in an iteration that the program might not reach.
+fn may_read_past_the_end(analysis: &Analysis, recipe: &Recipe) -> bool {
+    let f = analysis.l.f;
+    let has_exits = recipe.has(|kind| matches!(kind, Kind::Exit { .. }));
+    analysis.instructions().any(|load| {
+        f[load].op == Op::Load
+            && f[f.args(load)[0]].op != Op::SegmentBase
+            && (has_exits || !analysis.reach(f[load].block).always)
+    })
+}

@@ -1,0 +1,152 @@
+//! The shapes of the vector code: how wide it runs, and how it deals with counts that are no multiple of that.
+
+use arrayvec::ArrayVec;
+
+use super::layout::Placed;
+use super::{Setting, VectorPlan, cost};
+use crate::costs::Cost;
+use crate::ir::Lane;
+use crate::loops::analysis::Analysis;
+use crate::loops::recipe::{Form, Kind, Rule};
+use crate::loops::{Verdict, refuse};
+
+/// Loops of up to this many iterations run without a loop, if the body is cheap enough.
+const SHORT: u32 = 64;
+/// What the straight-line code for them, and the body of the main loop, may cost.
+const SHORT_BUDGET: Cost = 96;
+const MAIN_BUDGET: Cost = 64;
+/// How many registers of the widest lanes the main loop works on. Four hide the latency of a reduction.
+const MAIN_REGISTERS: u32 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Piece {
+    /// Exactly `lanes` iterations.
+    Whole { lanes: u32 },
+    /// From 1 to `lanes`; the other lanes are idle.
+    Masked { lanes: u32 },
+    /// From `lanes` to `chunks * lanes`. Chunks that would pass the end are pulled back to it, and so repeat some
+    /// iterations in step with their first run, with the same inputs and the same results.
+    Overlapped { chunks: u32, lanes: u32 },
+}
+
+impl Default for Piece {
+    fn default() -> Piece {
+        Piece::Whole { lanes: 1 }
+    }
+}
+
+impl Piece {
+    pub fn least(self) -> u32 {
+        match self {
+            Piece::Masked { .. } => 1,
+            Piece::Whole { lanes } | Piece::Overlapped { lanes, .. } => lanes,
+        }
+    }
+
+    pub fn lanes(self) -> u32 {
+        match self {
+            Piece::Whole { lanes } | Piece::Masked { lanes } => lanes,
+            Piece::Overlapped { chunks, lanes } => chunks * lanes,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Pieces {
+    /// For loops that one piece finishes, longest first.
+    pub short: ArrayVec<Piece, 2>,
+    /// For the head and the tail of a strip.
+    pub edge: Piece,
+    pub main_lanes: u32,
+    /// The access that the head aligns.
+    pub aligned: Option<u8>,
+    /// That access is the only store, and nothing reads its stream, so for a huge loop it may bypass the cache.
+    pub may_stream: bool,
+}
+
+pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, setting: Setting) -> Verdict<Pieces> {
+    let most_lanes = most_lanes.checked_ilog2().map_or(0, |log| 1 << log);
+    let (narrowest, widest) = lane_widths(plan);
+    // Partial reductions need two lanes to reduce into.
+    let is_partial = |rule: Rule| matches!(rule, Rule::Fold(fold) if matches!(fold.form, Form::Partial(_)));
+    let least = if plan.recipe.carried.iter().any(|carried| is_partial(carried.rule)) { 128 / narrowest } else { 2 };
+    if most_lanes < least {
+        return refuse("an iteration needs what one just before it stored");
+    }
+    let lanes =
+        (plan.register_bits / narrowest).min(MAIN_REGISTERS * plan.register_bits / widest).max(least).min(most_lanes);
+    let cost = cost::vector(analysis, plan, lanes, setting.costs);
+    if cost >= cost::scalar(analysis, setting.costs) * lanes {
+        return refuse("vector code would be no faster on this target");
+    }
+    let grown = |limit: u32, budget: Cost| {
+        let doubled = core::iter::successors(Some(lanes), |lanes| Some(2 * lanes));
+        doubled
+            .take_while(|&wide| wide <= limit.min(most_lanes) && cost * (wide / lanes) <= budget)
+            .last()
+            .unwrap_or(lanes)
+    };
+    let main_lanes = grown(MAIN_REGISTERS * plan.register_bits / widest, MAIN_BUDGET);
+    let short_lanes = grown(SHORT, SHORT_BUDGET).min(SHORT);
+    let (edge, short) = if setting.has_masks {
+        (Piece::Masked { lanes }, [Some(Piece::Masked { lanes: short_lanes }), None])
+    } else if plan.is_chained || main_lanes < 4 {
+        (Piece::Whole { lanes }, [None; 2])
+    } else {
+        let group =
+            |total: u32| (total >= 8 && total >= least).then_some(Piece::Overlapped { chunks: 4, lanes: total / 4 });
+        let smaller = group(short_lanes / 4).filter(|_| cost * short_lanes / lanes <= SHORT_BUDGET);
+        (Piece::Overlapped { chunks: 2, lanes: lanes.min(main_lanes / 2) }, [group(short_lanes), smaller])
+    };
+    let aligned = aligned_access(analysis, plan).filter(|_| !matches!(edge, Piece::Whole { .. }));
+    let may_stream = aligned.is_some_and(|number| may_stream(analysis, plan, usize::from(number), edge));
+    Ok(Pieces { short: short.into_iter().flatten().collect(), edge, main_lanes, aligned, may_stream })
+}
+
+/// The narrowest and the widest lanes that take registers.
+fn lane_widths(plan: &VectorPlan) -> (u32, u32) {
+    let of_nodes =
+        plan.recipe.nodes().filter(|node| !matches!(node.kind, Kind::Const(_) | Kind::Fixed(_))).map(|node| node.lane);
+    let of_carried = plan.recipe.carried.iter().map(|carried| match carried.rule {
+        Rule::Fold(fold) if matches!(fold.form, Form::Partial(_)) => Lane::Void,
+        Rule::Fold(fold) => fold.accumulator,
+        Rule::Chosen { .. } => Lane::I32,
+        Rule::LastOf(_) | Rule::Cursor => Lane::Void,
+        _ => carried.lane,
+    });
+    let of_stores = plan
+        .recipe
+        .nodes()
+        .filter(|node| matches!(node.kind, Kind::Store(_)))
+        .map(|node| plan.recipe.graph[node.args[2]].lane);
+    let widths = of_nodes.chain(of_carried).chain(of_stores).map(Lane::bits).filter(|&bits| bits >= 8);
+    widths.map(|bits| (bits, bits)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or((32, 32))
+}
+
+/// A misaligned store costs more than a misaligned load, and a wide access more than a narrow one.
+fn aligned_access(analysis: &Analysis, plan: &VectorPlan) -> Option<u8> {
+    let dense = analysis
+        .accesses
+        .iter()
+        .zip(plan.layouts)
+        .enumerate()
+        .filter(|(_, (_, layout))| layout.placed == Placed::Dense);
+    dense
+        .rev()
+        .max_by_key(|(_, (access, _))| access.ty.bytes() * if access.is_store { 3 } else { 2 })
+        .map(|(number, _)| number as u8)
+}
+
+fn may_stream(analysis: &Analysis, plan: &VectorPlan, aligned: usize, edge: Piece) -> bool {
+    let store = &analysis.accesses[aligned];
+    let is_used = |number: &usize| *number != aligned && plan.layouts[*number].placed != Placed::Unused;
+    let is_rival =
+        |number: usize| analysis.accesses[number].is_store || analysis.accesses[number].stream == store.stream;
+    let is_unmasked =
+        plan.recipe.nodes().any(|node| node.kind == Kind::Store(aligned as u8) && node.args[0].present().is_none());
+    let head_lanes = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { edge.lanes() };
+    is_unmasked
+        && store.ty.bits() * head_lanes >= plan.register_bits
+        && !(0..plan.layouts.len()).filter(is_used).any(is_rival)
+        && !plan.leaves_early()
+}

@@ -1,0 +1,395 @@
+//! If-conversion: the blocks of a loop become one graph, and their branches masks.
+
+use super::predicates::{ALWAYS, Predicates, Table};
+use super::{Gather, Graph, Home, Id, Kind};
+use crate::arena::{Arena, Vec};
+use crate::error::Result;
+use crate::ir::{Address, Block, Effect, Lane, Op, Value};
+use crate::loops::analysis::{Access, Analysis, Evolution, Limit, Outcome, Term};
+use crate::loops::arithmetic::Stride;
+use crate::loops::{STRIP, Verdict, refuse};
+use crate::opt::ranges::range_of;
+
+/// Carried variables are tracked in bit sets.
+pub const MAX_VARIABLES: usize = 16;
+
+/// A variable that has no rule yet.
+#[derive(Clone, Copy)]
+pub struct Pending {
+    pub home: Home,
+    pub node: Id,
+    pub next: Id,
+}
+
+pub struct Draft<'a> {
+    pub graph: Graph<'a>,
+    /// The accesses and exits, in program order.
+    pub effects: Vec<'a, Id>,
+    pub variables: Vec<'a, Pending>,
+    pub gathers: Vec<'a, Gather>,
+    pub predicates: Predicates,
+}
+
+struct Converter<'c, 'a> {
+    analysis: &'c Analysis<'c>,
+    draft: Draft<'a>,
+    /// By slot.
+    nodes: &'a mut [Id],
+    /// For each block of the analysis, and for each effect.
+    block_tables: &'a mut [Table],
+    effect_tables: Vec<'a, Table>,
+    last_exit: Id,
+    arena: Arena<'a>,
+}
+
+pub fn convert<'a>(analysis: &Analysis, arena: Arena<'a>) -> Verdict<Draft<'a>> {
+    let (l, f) = (analysis.l, analysis.l.f);
+    let (graph, effects) = (Graph::new(arena, l.size() + 8)?, arena.with_capacity(8)?);
+    let draft =
+        Draft { graph, effects, variables: arena.vec(), gathers: arena.vec(), predicates: Predicates::default() };
+    let (nodes, block_tables) = (arena.filled(l.size(), Id::NONE)?, arena.filled(analysis.blocks.len(), 0)?);
+    let effect_tables = arena.with_capacity(8)?;
+    let mut c = Converter { analysis, draft, nodes, block_tables, effect_tables, last_exit: Id::NONE, arena };
+    for &variable in l.variables().iter().filter(|&&variable| !analysis.evolution(variable).is_predictable()) {
+        let node = c.declare(Home::Variable(variable), variable)?;
+        c.define(variable, node);
+    }
+    c.declare_memory_variables()?;
+    c.block_tables[0] = ALWAYS;
+    for (number, &block) in analysis.blocks.iter().enumerate() {
+        let table = c.block_tables[number];
+        if block != l.header {
+            f.params(block).iter().try_for_each(|&param| c.merge(param))?;
+        }
+        f.body(block).iter().try_for_each(|&value| c.instruction(value, table))?;
+        c.terminator(block, table)?;
+    }
+    c.close_variables()?;
+    Ok(c.draft)
+}
+
+impl Converter<'_, '_> {
+    fn declare(&mut self, home: Home, like: Value) -> Verdict<Id> {
+        let (ty, number) = (self.analysis.l.f.ty(like), self.draft.variables.len());
+        if ty.is_vector() {
+            return refuse("it is written with vectors already");
+        }
+        if number == MAX_VARIABLES {
+            return refuse("it carries too many values");
+        }
+        let node = self.draft.graph.add(Kind::Variable(number as u8), ty.lane(), &[])?;
+        self.draft.variables.try_push(Pending { home, node, next: node })?;
+        Ok(node)
+    }
+
+    /// A place that every iteration stores to is a variable, loaded before a strip and stored after it.
+    fn declare_memory_variables(&mut self) -> Verdict {
+        let (analysis, f) = (self.analysis, self.analysis.l.f);
+        for (number, access) in analysis.accesses.iter().enumerate() {
+            if access.is_store
+                && analysis.stream(access).evolution == Evolution::Fixed
+                && self.variable_at(access).is_none()
+            {
+                if !access.is_unguarded || !analysis.reach(f[access.value].block).always {
+                    return refuse("it stores to one address under a condition");
+                }
+                self.declare(Home::Memory(number as u8), f.args(access.value)[2])?;
+            }
+        }
+        Ok(())
+    }
+
+    fn variable_at(&self, access: &Access) -> Option<usize> {
+        self.draft.variables.iter().position(|variable| match variable.home {
+            Home::Memory(home) => is_same_place(&self.analysis.accesses[usize::from(home)], access),
+            Home::Variable(_) => false,
+        })
+    }
+
+    fn close_variables(&mut self) -> Verdict {
+        for number in 0..self.draft.variables.len() {
+            match self.draft.variables[number].home {
+                Home::Variable(variable) => {
+                    self.draft.variables[number].next = self.node(self.analysis.l.next(variable))?
+                }
+                Home::Memory(_) if self.last_exit == Id::NONE => {}
+                Home::Memory(_) => return refuse("it stores to one address and may leave early"),
+            }
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, value: Value, node: Id) {
+        if let Some(slot) = self.analysis.l.slot(value) {
+            self.nodes[slot] = node;
+        }
+    }
+
+    fn node(&mut self, value: Value) -> Verdict<Id> {
+        let (value, f, graph) = (self.analysis.resolve(value), self.analysis.l.f, &mut self.draft.graph);
+        let lane = f.ty(value).lane();
+        if f.ty(value).is_vector() {
+            return refuse("it is written with vectors already");
+        }
+        Ok(match (f.constant(value), self.analysis.evolution(value)) {
+            (Some(bits), _) => graph.constant(lane, bits)?,
+            (_, Evolution::Fixed) => graph.add_in(Kind::Fixed(value), lane, &[], range_of(f, value))?,
+            (_, Evolution::Linear(_)) => graph.add_in(Kind::Counter(value), lane, &[], range_of(f, value))?,
+            _ => self.analysis.l.slot(value).map_or(Id::NONE, |slot| self.nodes[slot]),
+        })
+    }
+
+    fn table_mut(&mut self, block: Block) -> Option<&mut Table> {
+        let number = self.analysis.blocks.iter().position(|&other| other == block)?;
+        self.block_tables.get_mut(number)
+    }
+
+    fn merge(&mut self, param: Value) -> Verdict {
+        let analysis = self.analysis;
+        if analysis.resolve(param) == param {
+            let mut cases = self.arena.vec();
+            for pred in analysis.predecessors(analysis.l.f[param].block) {
+                let node = self.node(analysis.l.incoming(pred, param))?;
+                cases.try_push((self.table_mut(pred).map_or(0, |table| *table), node))?;
+            }
+            let node = self.draft.predicates.merge(&mut self.draft.graph, &cases)?;
+            self.define(param, node);
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, block: Block, table: Table) -> Verdict {
+        let (l, f) = (self.analysis.l, self.analysis.l.f);
+        let successors = self.analysis.successors(block);
+        let mut tables = [table; 2];
+        if let &[then, otherwise] = successors.as_slice() {
+            let condition = self.node(f.args(f[block].terminator)[0])?;
+            if l.holds(then) && l.holds(otherwise) {
+                let Some(holds) = self.draft.predicates.declare(condition) else {
+                    return refuse("it has too many branches");
+                };
+                tables = [table & holds, table & !holds];
+            } else {
+                let leaves = if l.holds(then) { self.draft.graph.not(condition)? } else { condition };
+                self.exit(leaves, table, false)?;
+            }
+        }
+        for (next, table) in successors.into_iter().zip(tables).filter(|edge| edge.0 != l.header) {
+            if let Some(known) = self.table_mut(next) {
+                *known |= table;
+            }
+        }
+        Ok(())
+    }
+
+    /// A vector with a lane that leaves is abandoned from that lane on, so later blocks need not exclude such lanes.
+    fn exit(&mut self, leaves: Id, table: Table, is_trap: bool) -> Result {
+        let reached = self.mask(table)?;
+        let mask = self.draft.graph.and(reached, leaves)?;
+        self.last_exit = self.effect(Kind::Exit { is_trap }, Lane::Void, &[mask, self.last_exit], table)?;
+        Ok(())
+    }
+
+    fn mask(&mut self, table: Table) -> Result<Id> {
+        self.draft.predicates.mask(&mut self.draft.graph, table)
+    }
+
+    fn effect(&mut self, kind: Kind, lane: Lane, operands: &[Id], table: Table) -> Result<Id> {
+        let node = self.draft.graph.add(kind, lane, operands)?;
+        self.draft.effects.try_push(node)?;
+        self.effect_tables.try_push(table)?;
+        Ok(node)
+    }
+
+    fn instruction(&mut self, value: Value, table: Table) -> Verdict {
+        let (analysis, f) = (self.analysis, self.analysis.l.f);
+        let inst = &f[value];
+        let node = match inst.op {
+            _ if analysis.evolution(value).is_predictable() || analysis.resolve(value) != value => return Ok(()),
+            Op::Poll | Op::LazyBox => return Ok(()),
+            Op::Check => return self.check(value, table),
+            Op::Addressable if analysis.lookups.contains(&value) => return Ok(()),
+            Op::Addressable => return refuse("a raw address is not linear in the counter"),
+            Op::Store => return self.store(value, table),
+            _ if inst.ty.is_vector() => return refuse("it is written with vectors already"),
+            Op::Load => self.load(value, table)?,
+            Op::DivS | Op::DivU | Op::RemS | Op::RemU => return refuse("it divides integers by a variable"),
+            Op::CallHost | Op::CallPure | Op::Allocate => return refuse("it calls the host"),
+            op if op.effect() == Effect::Pure && (op.is_lanewise() || op == Op::Bitcast) => self.operation(value)?,
+            _ => return refuse("it is written with vectors already"),
+        };
+        self.define(value, node);
+        Ok(())
+    }
+
+    fn operation(&mut self, value: Value) -> Verdict<Id> {
+        let (f, inst) = (self.analysis.l.f, self.analysis.l.f[value]);
+        let mut operands = arrayvec::ArrayVec::<Id, 3>::new();
+        for &arg in f.args(value) {
+            operands.push(self.node(arg)?);
+        }
+        let (graph, lane) = (&mut self.draft.graph, inst.ty.lane());
+        Ok(match (inst.op, operands.as_slice()) {
+            (Op::Select, &[condition, then, otherwise]) => graph.select(condition, then, otherwise)?,
+            (Op::ExtendU, &[truth]) if graph[truth].lane == Lane::Bool => {
+                let (one, zero) = (graph.constant(lane, 1)?, graph.constant(lane, 0)?);
+                graph.op(Op::Select, lane, &[truth, one, zero])?
+            }
+            (Op::Eq | Op::Ne, &[a, b]) if graph[a].lane == Lane::Bool => {
+                let differ = graph.op(Op::Xor, lane, &[a, b])?;
+                if inst.op == Op::Ne { differ } else { graph.not(differ)? }
+            }
+            _ => graph.op_with(inst.op, lane, &operands, inst.imm)?,
+        })
+    }
+
+    fn check(&mut self, check: Value, table: Table) -> Verdict {
+        let (analysis, f) = (self.analysis, self.analysis.l.f);
+        if analysis.outcome(check) == Outcome::Open {
+            let condition = f.args(check)[0];
+            if f[condition].op == Op::Addressable {
+                return refuse("a raw access is under a condition on the counter");
+            }
+            let holds = if can_narrow(analysis, condition) {
+                self.draft.graph.add(Kind::InRange(condition), Lane::Bool, &[])?
+            } else {
+                self.node(condition)?
+            };
+            let fails = self.draft.graph.not(holds)?;
+            self.exit(fails, table, true)?;
+        }
+        Ok(())
+    }
+
+    fn access_number(&self, value: Value) -> Option<u8> {
+        u8::try_from(self.analysis.accesses.iter().position(|access| access.value == value)?).ok()
+    }
+
+    fn load(&mut self, load: Value, table: Table) -> Verdict<Id> {
+        let (analysis, lane) = (self.analysis, self.analysis.l.f.ty(load).lane());
+        let Some(number) = self.access_number(load) else { return self.gather(load, table) };
+        let access = &analysis.accesses[usize::from(number)];
+        if let Some(variable) = self.variable_at(access) {
+            return Ok(self.draft.variables[variable].next);
+        }
+        let is_safe = if analysis.stream(access).evolution == Evolution::Fixed {
+            // A test of loaded data against an invariant can be what proves an invariant index.
+            let is_first = table == ALWAYS && self.last_exit == Id::NONE;
+            if !is_first && !self.is_checked_against_segment(load) {
+                return refuse("it loads from one address under a condition");
+            }
+            true
+        } else {
+            access.is_unguarded
+        };
+        let guards = if is_safe { [Id::NONE; 2] } else { [self.mask(table)?, self.last_exit] };
+        Ok(self.effect(Kind::Load(number), lane, &guards, table)?)
+    }
+
+    /// Whether the load is from a segment argument, with a hoisted check of its element against that segment's length.
+    fn is_checked_against_segment(&self, load: Value) -> bool {
+        let f = self.analysis.l.f;
+        let (base, index, address) = (f.args(load)[0], f.args(load)[1], Address::unpack(f[load].imm));
+        let shift = f.ty(load).bytes().ilog2();
+        let proves = |&(condition, truth, _): &(Value, bool, _)| {
+            let [checked, limit] = f.matches(condition, Op::LtU).filter(|_| truth)?;
+            let len =
+                f.matches(limit, Op::ShrU).filter(|parts: &[Value; 2]| f.constant(parts[1]) == Some(shift.into()));
+            let len = if shift == 0 { limit } else { len?[0] };
+            let is_own_index = match f.constant(checked) {
+                Some(element) => {
+                    f.constant(index) == Some(0) && element.checked_mul(1 << shift) == Some(address.offset.into())
+                }
+                None => checked == index && address.offset == 0 && u32::from(address.shift) == shift,
+            };
+            Some(is_own_index && f[len].op == Op::SegmentLen && f[len].imm == f[base].imm)
+        };
+        f[base].op == Op::SegmentBase && self.analysis.requirements.iter().any(|known| proves(known) == Some(true))
+    }
+
+    fn gather(&mut self, load: Value, table: Table) -> Verdict<Id> {
+        let f = self.analysis.l.f;
+        let &[base, index] = f.args(load) else { return refuse("it is written with vectors already") };
+        let Ok(number) = u8::try_from(self.draft.gathers.len()) else { return refuse("it has too many accesses") };
+        if self.analysis.evolution(base) != Evolution::Fixed {
+            return refuse("the base of a load depends on data");
+        }
+        let gather = Gather { base, address: Address::unpack(f[load].imm), extent: self.extent(load, index) };
+        self.draft.gathers.try_push(gather)?;
+        let operands = [self.mask(table)?, self.last_exit, self.node(index)?];
+        Ok(self.effect(Kind::Gather(number), f.ty(load).lane(), &operands, table)?)
+    }
+
+    /// What an open check above the load, or else the type of its index, lets that index be.
+    fn extent(&self, load: Value, index: Value) -> Option<(i64, Limit)> {
+        let (analysis, f) = (self.analysis, self.analysis.l.f);
+        let of_check = |check: Value| {
+            let is_above = f[check].op == Op::Check && analysis.l.cfg.dominates(f[check].block, f[load].block);
+            let [checked, limit] = f.matches(*f.args(check).first().filter(|_| is_above)?, Op::LtU)?;
+            let skew = match f.matches(checked, Op::Add) {
+                Some([rest, addend]) if rest == index => {
+                    f.constant(addend).filter(|skew| i32::try_from(*skew).is_ok())?
+                }
+                _ => (checked == index).then_some(0)?,
+            };
+            let is_length = analysis.evolution(limit) == Evolution::Fixed
+                && range_of(f, limit).fits_unsigned(63 - u32::from(Address::unpack(f[load].imm).shift));
+            is_length.then_some((-skew, Limit::Term(Term { value: limit, signed: true })))
+        };
+        let range = range_of(f, index);
+        let of_range = || range.fits_signed(32).then(|| (range.min, Limit::Const(range.max - range.min + 1)));
+        analysis.instructions().take_while(|&value| value != load).find_map(of_check).or_else(of_range)
+    }
+
+    fn store(&mut self, store: Value, mut table: Table) -> Verdict {
+        let f = self.analysis.l.f;
+        let Some(number) = self.access_number(store) else { return refuse("the address of a store depends on data") };
+        let access = &self.analysis.accesses[usize::from(number)];
+        let mut value = self.node(f.args(store)[2])?;
+        if let Some(variable) = self.variable_at(access) {
+            let old = self.draft.variables[variable].next;
+            self.draft.variables[variable].next =
+                self.draft.predicates.merge(&mut self.draft.graph, &[(table, value), (!table, old)])?;
+            return Ok(());
+        }
+        while let Some(at) = self.mergeable_store(access) {
+            let (earlier, earlier_table) = (self.draft.effects.remove(at), self.effect_tables.remove(at));
+            let cases = [(table, value), (earlier_table & !table, self.draft.graph[earlier].args[2])];
+            value = self.draft.predicates.merge(&mut self.draft.graph, &cases)?;
+            table |= earlier_table;
+        }
+        let mask = self.mask(table)?;
+        Ok(self.effect(Kind::Store(number), Lane::Void, &[mask, Id::NONE, value], table).map(drop)?)
+    }
+
+    /// An earlier store to the same place can wait for this one if no iteration that makes it has an access between.
+    /// Exits do not matter, as all of them are tested before any store.
+    fn mergeable_store(&self, access: &Access) -> Option<usize> {
+        let mut between = 0;
+        for (at, (&effect, &table)) in self.draft.effects.iter().zip(&self.effect_tables).enumerate().rev() {
+            match self.draft.graph[effect].kind {
+                Kind::Store(other) if is_same_place(&self.analysis.accesses[usize::from(other)], access) => {
+                    return (table & between == 0).then_some(at);
+                }
+                Kind::Exit { .. } => {}
+                _ => between |= table,
+            }
+        }
+        None
+    }
+}
+
+fn is_same_place(a: &Access, b: &Access) -> bool {
+    (a.stream, a.offset, a.ty) == (b.stream, b.offset, b.ty)
+}
+
+/// Whether the condition has the shape, and the small stride, that [`narrow_check`](crate::loops::arithmetic::narrow_check) needs.
+pub fn can_narrow(analysis: &Analysis, condition: Value) -> bool {
+    let f = analysis.l.f;
+    let Some([index, limit]) = f.matches(condition, Op::LtU) else { return false };
+    let Evolution::Linear(Stride::Known(stride)) = analysis.evolution(index) else { return false };
+    f.ty(index).lane() == Lane::I64
+        && analysis.evolution(limit) == Evolution::Fixed
+        && range_of(f, limit).is_non_negative()
+        && stride.abs() * (STRIP + 2) <= i64::from(i32::MAX)
+}

@@ -1,0 +1,297 @@
+//! A recipe is one iteration of a loop as straight-line, lane-wise code. Every vector piece is the same recipe, widened.
+//!
+//! It is made in four steps: branches become masks, each carried variable gets a rule, the nodes are put in order,
+//! and each is given the narrowest lanes that hold it.
+
+mod carried;
+mod choice;
+mod convert;
+mod idioms;
+mod narrow;
+mod predicates;
+mod schedule;
+
+use super::analysis::Analysis;
+use super::{Refusal, Verdict};
+use crate::arena::{Arena, Vec};
+use crate::error::Result;
+use crate::ir::{Address, Lane, Op, Type, Value};
+use crate::loops::analysis::Limit;
+use crate::opt::ranges::{Range, transfer};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Id(u16);
+
+impl Id {
+    pub const NONE: Id = Id(u16::MAX);
+
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+
+    pub fn present(self) -> Option<Id> {
+        (self != Id::NONE).then_some(self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Const(i64),
+    /// A value that is the same in all iterations, cut to the node's lane.
+    Fixed(Value),
+    /// A linear value, cut to the node's lane.
+    Counter(Value),
+    /// The bounds check with this condition, on a linear index, narrowed to 32 bits.
+    InRange(Value),
+    Op(Op),
+    /// `[mask, after]`: the access with this number. If `after` is present, the exits up to it are tested first.
+    Load(u8),
+    /// `[mask, after, index]`: the gather with this number.
+    Gather(u8),
+    /// `[mask, after, value]`
+    Store(u8),
+    /// `[mask, after]`: the lanes that leave the loop, or that trap.
+    Exit {
+        is_trap: bool,
+    },
+    /// The carried variable with this number. Once it has a rule, this is each lane's own accumulator.
+    Variable(u8),
+    /// `[term]`: the variable, combined by the operation with the terms of all iterations up to the lane's own.
+    Scan(u8, Op),
+    /// `[next]`: the variable, whose value is that of `next` in the iteration before.
+    Shifted(u8),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub kind: Kind,
+    /// `Lane::Bool` for a mask, whose width is left to the emitter.
+    pub lane: Lane,
+    pub args: [Id; 3],
+}
+
+impl Node {
+    pub fn operands(&self) -> impl Iterator<Item = Id> + use<> {
+        self.args.into_iter().filter_map(Id::present)
+    }
+
+    fn is_effect(&self) -> bool {
+        matches!(self.kind, Kind::Store(_) | Kind::Exit { .. })
+    }
+}
+
+/// Nodes, each made once.
+pub struct Graph<'a> {
+    pub nodes: Vec<'a, Node>,
+    ranges: Vec<'a, Range>,
+}
+
+impl core::ops::Index<Id> for Graph<'_> {
+    type Output = Node;
+
+    fn index(&self, id: Id) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
+
+impl<'a> Graph<'a> {
+    fn new(arena: Arena<'a>, capacity: usize) -> Result<Self> {
+        Ok(Graph { nodes: arena.with_capacity(capacity)?, ranges: arena.with_capacity(capacity)? })
+    }
+
+    pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + Clone + use<> {
+        (0..self.nodes.len() as u16).map(Id)
+    }
+
+    fn add_in(&mut self, kind: Kind, lane: Lane, operands: &[Id], range: Range) -> Result<Id> {
+        let node = Node { kind, lane, args: core::array::from_fn(|k| operands.get(k).copied().unwrap_or(Id::NONE)) };
+        if let Some(found) = self.nodes.iter().rposition(|old| *old == node) {
+            return Ok(Id(found as u16));
+        }
+        let id = u16::try_from(self.nodes.len()).ok().map(Id).and_then(Id::present);
+        self.nodes.try_push(node)?;
+        self.ranges.try_push(range)?;
+        id.ok_or(crate::error!(InternalError, "a recipe has too many nodes"))
+    }
+
+    fn add(&mut self, kind: Kind, lane: Lane, operands: &[Id]) -> Result<Id> {
+        self.add_in(kind, lane, operands, Range::full(lane))
+    }
+
+    fn constant(&mut self, lane: Lane, bits: i64) -> Result<Id> {
+        let bits = lane.normalize(bits);
+        self.add_in(Kind::Const(bits), lane, &[], Range::exactly(bits))
+    }
+
+    /// `imm` only informs the range.
+    fn op_with(&mut self, op: Op, lane: Lane, operands: &[Id], imm: i64) -> Result<Id> {
+        let ranges: arrayvec::ArrayVec<Range, 3> = operands.iter().map(|&id| self.range(id)).collect();
+        let operand = operands.last().map_or(lane, |&id| self[id].lane);
+        self.add_in(Kind::Op(op), lane, operands, transfer(op, Type::scalar(lane), imm, Type::scalar(operand), &ranges))
+    }
+
+    fn op(&mut self, op: Op, lane: Lane, operands: &[Id]) -> Result<Id> {
+        self.op_with(op, lane, operands, 0)
+    }
+
+    fn range(&self, id: Id) -> Range {
+        self.ranges[id.index()]
+    }
+
+    pub fn as_constant(&self, id: Id) -> Option<i64> {
+        if let Kind::Const(bits) = self[id].kind { Some(bits) } else { None }
+    }
+
+    fn matches(&self, id: Id, op: Op) -> Option<[Id; 3]> {
+        (self[id].kind == Kind::Op(op)).then_some(self[id].args)
+    }
+}
+
+/// Where a carried variable lives between strips.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Variable(Value),
+    /// The invariant address of this access.
+    Memory(u8),
+}
+
+/// How a term joins an accumulator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Lane by lane.
+    Plain,
+    /// By `Fma`, the term being two factors.
+    Fused,
+    /// By this partial reduction.
+    Partial(Op),
+    /// The term has 32 bits and the sum 64. One accumulator sums the terms, wrapping, and another their upper halves.
+    Halves,
+}
+
+/// `variable = variable op term`, where nothing else reads the variable.
+#[derive(Clone, Copy, Debug)]
+pub struct Fold {
+    /// The operation on the variable, and the one on accumulators, which differs if they are narrower.
+    pub op: Op,
+    pub lane_op: Op,
+    pub accumulator: Lane,
+    /// How an accumulator extends to the variable's type.
+    pub signed: bool,
+    pub form: Form,
+    pub terms: [Id; 2],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Rule {
+    Fold(Fold),
+    /// `variable = factor * variable + term`
+    Horner {
+        factor: i64,
+        term: Id,
+    },
+    /// The variable ends as this node's value in the last iteration.
+    Last(Id),
+    /// Likewise for a predictable value, which needs no vector.
+    LastOf(Value),
+    /// A `Scan` node keeps it.
+    Running(Id),
+    /// It counts the elements that a compressing store has written.
+    Cursor,
+    /// It takes `value` in the iterations that a choice picks. A `Counter` is worked out afterwards, from the winner's position.
+    Chosen {
+        choice: u8,
+        value: Id,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Carried {
+    pub home: Home,
+    pub lane: Lane,
+    pub rule: Rule,
+}
+
+/// Variables that change together, in the iterations where `when` holds.
+#[derive(Clone, Copy, Debug)]
+pub struct Choice {
+    pub when: Id,
+    /// Without a key, the last such iteration wins.
+    pub key: Option<Key>,
+}
+
+/// The variable that `when` compares each candidate with.
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    pub variable: u8,
+    /// A strict order: `LtS`, `LtU` or `FLt`.
+    pub less: Op,
+    pub seeks_least: bool,
+    pub first_wins: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Gather {
+    pub base: Value,
+    pub address: Address,
+    /// The least index, and how many there can be.
+    pub extent: Option<(i64, Limit)>,
+}
+
+pub struct Recipe<'a> {
+    pub graph: Graph<'a>,
+    /// The nodes to emit, in order.
+    pub order: Vec<'a, Id>,
+    pub carried: Vec<'a, Carried>,
+    pub choices: Vec<'a, Choice>,
+    pub gathers: Vec<'a, Gather>,
+}
+
+impl<'a> Recipe<'a> {
+    /// `stores_last` puts all loads before all stores, as exits do anyway.
+    pub fn new(analysis: &Analysis, stores_last: bool, arena: Arena<'a>) -> Verdict<Self> {
+        let mut draft = convert::convert(analysis, arena)?;
+        let mut recipe = carried::classify(analysis, &mut draft, arena)?;
+        recipe.schedule(&draft.effects, stores_last, arena)?;
+        narrow::narrow(recipe, arena).map_err(Refusal::from)
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = &Node> + Clone {
+        self.order.iter().map(|&id| &self.graph[id])
+    }
+
+    /// The nodes that the carried variables need.
+    fn carried_roots(&self) -> impl Iterator<Item = Id> + '_ {
+        let of_rule = |carried: &Carried| match carried.rule {
+            Rule::Fold(fold) => fold.terms,
+            Rule::Horner { term: id, .. } | Rule::Last(id) | Rule::Running(id) => [id, Id::NONE],
+            Rule::Chosen { value, .. } if !matches!(self.graph[value].kind, Kind::Counter(_)) => [value, Id::NONE],
+            Rule::Chosen { .. } | Rule::LastOf(_) | Rule::Cursor => [Id::NONE; 2],
+        };
+        self.carried
+            .iter()
+            .flat_map(of_rule)
+            .filter_map(Id::present)
+            .chain(self.choices.iter().map(|choice| choice.when))
+    }
+
+    pub fn has(&self, test: impl Fn(Kind) -> bool) -> bool {
+        self.nodes().any(|node| test(node.kind))
+    }
+}
+
+/// The bits of the value that leaves others unchanged under `op`.
+pub fn identity(op: Op, lane: Lane) -> i64 {
+    let float =
+        |value: f64| if lane == Lane::F32 { i64::from((value as f32).to_bits()) } else { value.to_bits() as i64 };
+    match op {
+        Op::Mul => 1,
+        Op::And | Op::MinU => -1,
+        Op::MinS => lane.signed_max(),
+        Op::MaxS => lane.signed_min(),
+        Op::FAdd => float(-0.0),
+        Op::FMul => float(1.0),
+        Op::FMin => float(f64::INFINITY),
+        Op::FMax => float(f64::NEG_INFINITY),
+        _ => 0,
+    }
+}

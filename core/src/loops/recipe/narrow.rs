@@ -1,0 +1,296 @@
+//! Gives each integer node the narrowest lanes that will do, and writes the recipe again in them.
+//!
+//! Two things make a node narrow. Its users may *demand* only its low bits, or its *range* may fit fewer bits.
+//! The invariant: a node's narrow form has the true value's low bits, as many as are demanded or as the form has.
+//! If the form has fewer than are demanded, the range fits it, so that extending gives the rest.
+
+use super::{Graph, Id, Kind, Node, Recipe, Rule};
+use crate::arena::Arena;
+use crate::error::Result;
+use crate::ir::{Lane, Op, Shape};
+use crate::opt::ranges::Range;
+
+pub const LANES: [Lane; 4] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64];
+
+pub struct Narrower<'n, 'a> {
+    pub old: &'n Graph<'a>,
+    pub new: Graph<'a>,
+    demands: &'a mut [u32],
+    forms: &'a mut [Id],
+    /// The width at which each node comes without being converted, or 0 if any width is as cheap.
+    widths: &'a mut [u32],
+}
+
+pub fn narrow<'a>(mut recipe: Recipe<'a>, arena: Arena<'a>) -> Result<Recipe<'a>> {
+    let (old, count) = (&recipe.graph, recipe.graph.nodes.len());
+    let (demands, forms, widths) = (arena.filled(count, 0)?, arena.filled(count, Id::NONE)?, arena.filled(count, 0)?);
+    let mut n = Narrower { old, new: Graph::new(arena, count + 8)?, demands, forms, widths };
+    recipe.carried_roots().for_each(|root| n.demands[root.index()] = old[root].lane.bits());
+    recipe.order.iter().rev().for_each(|&id| n.pass_demand(id));
+    recipe.order.iter().try_for_each(|&id| n.rewrite(id))?;
+    for carried in recipe.carried.iter_mut() {
+        match &mut carried.rule {
+            Rule::Fold(fold) => *fold = n.fold(*fold)?,
+            Rule::Horner { term: id, .. } | Rule::Last(id) | Rule::Running(id) | Rule::Chosen { value: id, .. } => {
+                *id = n.whole(*id)?
+            }
+            Rule::LastOf(_) | Rule::Cursor => {}
+        }
+    }
+    for choice in recipe.choices.iter_mut() {
+        choice.when = n.whole(choice.when)?;
+    }
+    recipe.graph = n.new;
+    recipe.list_needed(arena)?;
+    Ok(recipe)
+}
+
+pub fn fits(range: Range, lane: Lane, signed: bool) -> bool {
+    if signed { range.fits_signed(lane.bits()) } else { range.fits_unsigned(lane.bits()) }
+}
+
+/// The narrowest lane that holds the range, signed or unsigned.
+pub fn holder(range: Range) -> Lane {
+    LANES.into_iter().find(|&lane| fits(range, lane, true) || fits(range, lane, false)).unwrap_or(Lane::I64)
+}
+
+/// The form of an order-dependent operation that reads its operands as unsigned.
+pub fn unsigned(op: Op) -> Op {
+    match op {
+        Op::LtS => Op::LtU,
+        Op::LeS => Op::LeU,
+        Op::MinS => Op::MinU,
+        Op::MaxS => Op::MaxU,
+        Op::DistanceS => Op::DistanceU,
+        other => other,
+    }
+}
+
+fn is_int(lane: Lane) -> bool {
+    LANES.contains(&lane)
+}
+
+impl Narrower<'_, '_> {
+    pub fn demand(&self, id: Id) -> u32 {
+        self.demands[id.index()]
+    }
+
+    pub fn shift_count(&self, node: &Node) -> Option<u32> {
+        Some(self.old.as_constant(node.args[1].present()?)? as u32 & (node.lane.bits() - 1))
+    }
+
+    /// The low bits of a sum, a product or a bitwise operation need only the low bits of its operands.
+    fn pass_demand(&mut self, id: Id) {
+        let (node, own) = (self.old[id], self.demand(id));
+        let passed = match node.kind {
+            _ if !is_int(node.lane) => u32::MAX,
+            Kind::Op(Op::And) => {
+                self.old.as_constant(node.args[1]).map_or(own, |mask| own.min(64 - mask.leading_zeros()))
+            }
+            Kind::Op(Op::Add | Op::Sub | Op::Mul | Op::Or | Op::Xor | Op::Not | Op::Select) => own,
+            Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => own,
+            Kind::Op(Op::Shl) if self.shift_count(&node).is_some() => own,
+            Kind::Op(Op::ShrS | Op::ShrU) => self.shift_count(&node).map_or(u32::MAX, |count| own + count),
+            _ => u32::MAX,
+        };
+        for arg in node.operands() {
+            self.demands[arg.index()] = self.demand(arg).max(passed.min(self.old[arg].lane.bits()));
+        }
+    }
+
+    /// Whether it is as cheap to make at one width as at another.
+    fn is_free(&self, id: Id) -> bool {
+        matches!(self.old[id].kind, Kind::Const(_) | Kind::Fixed(_) | Kind::Counter(_))
+    }
+
+    /// The narrowest width at which one of `operands` comes unconverted. Going below it would take more conversions
+    /// than narrowing the result does.
+    pub fn natural(&self, operands: &[Id]) -> u32 {
+        let widths = operands.iter().filter_map(|id| self.widths.get(id.index()).copied());
+        widths.filter(|&width| width > 0).min().unwrap_or(0)
+    }
+
+    /// The node in its own type.
+    pub fn whole(&mut self, id: Id) -> Result<Id> {
+        if id == Id::NONE { Ok(id) } else { self.get(id, self.old[id].lane) }
+    }
+
+    /// The node in `lane`, which is no wider than its type.
+    pub fn get(&mut self, mut id: Id, lane: Lane) -> Result<Id> {
+        while let Kind::Op(Op::Narrow | Op::ExtendS | Op::ExtendU) = self.old[id].kind
+            && lane.bits() <= self.old[self.old[id].args[0]].lane.bits()
+        {
+            id = self.old[id].args[0];
+        }
+        let Node { kind, args, .. } = self.old[id];
+        match kind {
+            Kind::Const(bits) => self.new.constant(lane, bits),
+            Kind::Fixed(_) | Kind::Counter(_) => self.new.add(kind, lane, &[]),
+            Kind::Op(op @ (Op::ExtendS | Op::ExtendU)) => {
+                let source = self.whole(args[0])?;
+                self.extend(op, source, lane)
+            }
+            Kind::Op(Op::Select) if self.is_free(args[1]) && self.is_free(args[2]) => {
+                let operands = [self.whole(args[0])?, self.get(args[1], lane)?, self.get(args[2], lane)?];
+                self.new.add(kind, lane, &operands)
+            }
+            _ => {
+                let form = self.forms[id.index()];
+                let width = self.new[form].lane;
+                if lane.bits() < width.bits() {
+                    self.new.add(Kind::Op(Op::Narrow), lane, &[form])
+                } else {
+                    self.extend(
+                        if fits(self.old.range(id), width, false) { Op::ExtendU } else { Op::ExtendS },
+                        form,
+                        lane,
+                    )
+                }
+            }
+        }
+    }
+
+    fn extend(&mut self, op: Op, source: Id, lane: Lane) -> Result<Id> {
+        match self.new[source] {
+            Node { lane: same, .. } if same == lane => Ok(source),
+            Node { kind: Kind::Op(inner), args, .. } if inner == Op::ExtendU || inner == op => {
+                self.new.add(Kind::Op(inner), lane, &args)
+            }
+            _ => self.new.add(Kind::Op(op), lane, &[source]),
+        }
+    }
+
+    /// `op` in `lane`, on old nodes.
+    pub fn apply(&mut self, op: Op, lane: Lane, operands: &[Id]) -> Result<Id> {
+        let mut args = [Id::NONE; 3];
+        for (arg, &old) in args.iter_mut().zip(operands).filter(|(_, old)| **old != Id::NONE) {
+            *arg = if self.old[old].lane == Lane::Bool { self.whole(old)? } else { self.get(old, lane)? };
+        }
+        self.new.add(Kind::Op(op), if op.shape() == Shape::IntTest { Lane::Bool } else { lane }, &args)
+    }
+
+    fn rewrite(&mut self, id: Id) -> Result {
+        let node = self.old[id];
+        let width = match node.kind {
+            _ if self.is_free(id) => 0,
+            Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => self.natural(&node.args).min(node.lane.bits()),
+            Kind::Op(Op::Select) if self.is_free(node.args[1]) && self.is_free(node.args[2]) => {
+                self.natural(&node.args).max(holder(self.old.range(id)).bits()).min(node.lane.bits())
+            }
+            _ => {
+                let form = match self.idiom(id)? {
+                    Some(form) => form,
+                    None => self.narrowed(id)?,
+                };
+                let form = if self.keeps_invariant(id, form) { form } else { self.copy(&node)? };
+                self.forms[id.index()] = form;
+                self.width_of_form(form, &node)
+            }
+        };
+        self.widths[id.index()] = width;
+        Ok(())
+    }
+
+    /// An operation may be exact in narrow lanes while the range analysis is too coarse to say how to extend it.
+    fn keeps_invariant(&self, id: Id, form: Id) -> bool {
+        let lane = self.new[form].lane;
+        !is_int(lane) || lane.bits() >= self.demand(id).min(holder(self.old.range(id)).bits())
+    }
+
+    fn width_of_form(&self, form: Id, old: &Node) -> u32 {
+        match self.new[form] {
+            Node { lane: Lane::Bool, kind: Kind::InRange(_), .. } => 32,
+            Node { lane: Lane::Bool, args: [first, ..], .. }
+                if first != Id::NONE && self.new[first].lane != Lane::Bool =>
+            {
+                self.new[first].lane.bits()
+            }
+            Node { lane: Lane::Bool, .. } => self.natural(&old.args),
+            other => other.lane.bits(),
+        }
+    }
+
+    fn narrowed(&mut self, id: Id) -> Result<Id> {
+        let node = self.old[id];
+        let [a, b, _] = node.args;
+        let Kind::Op(op) = node.kind else { return self.copy(&node) };
+        let operand = self.old[if op == Op::Select { b } else { a }].lane;
+        let at_least = |bits: u32| Lane::int(bits.min(operand.bits()));
+        let needed = self.demand(id).min(holder(self.old.range(id)).bits());
+        match (op, is_int(operand).then(|| self.shift_count(&node)).flatten()) {
+            _ if !is_int(operand) => self.copy(&node),
+            (Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not, _) => {
+                self.apply(op, at_least(needed.max(self.natural(&node.args))), &node.args)
+            }
+            (Op::Select, _) => self.apply(op, at_least(needed.max(self.natural(&node.args[1..]))), &node.args),
+            (Op::Shl, Some(count)) => self.shift(op, at_least(needed.max(self.natural(&[a])).max(count + 1)), a, count),
+            (Op::ShrS | Op::ShrU, Some(count)) => {
+                // Either the bits that are shifted in go unread, or they are what the operand's range implies.
+                let (range, read) = (self.old.range(a), self.demand(id) + count);
+                let implied = if op == Op::ShrS || range.is_non_negative() { holder(range).bits() } else { u32::MAX };
+                let lane = at_least(read.min(implied).max(self.natural(&[a])).max(count + 1));
+                self.shift(if range.is_non_negative() { Op::ShrU } else { op }, lane, a, count)
+            }
+            (
+                Op::Eq
+                | Op::Ne
+                | Op::LtS
+                | Op::LeS
+                | Op::LtU
+                | Op::LeU
+                | Op::MinS
+                | Op::MinU
+                | Op::MaxS
+                | Op::MaxU
+                | Op::DistanceS,
+                _,
+            ) => {
+                // Both extensions keep the unsigned order, and numbers that are not negative have only one order.
+                let range = self.old.range(a).union(self.old.range(b));
+                let lane = at_least(holder(range).bits().max(self.natural(&node.args)));
+                self.apply(if fits(range, lane, true) { op } else { unsigned(op) }, lane, &node.args)
+            }
+            (Op::Popcount | Op::DistanceU, _) if node.operands().all(|arg| self.old.range(arg).is_non_negative()) => {
+                let bits = node
+                    .operands()
+                    .map(|arg| holder(self.old.range(arg)).bits())
+                    .fold(self.natural(&node.args), u32::max);
+                self.apply(op, at_least(bits), &node.args)
+            }
+            (Op::Abs, _) => {
+                let lane = LANES.into_iter().find(|&lane| fits(self.old.range(a), lane, true)).unwrap_or(operand);
+                self.apply(op, at_least(lane.bits().max(self.natural(&[a]))), &[a])
+            }
+            (Op::IntToFloatS | Op::IntToFloatU, _) => self.int_to_float(op, node.lane, a),
+            _ => self.copy(&node),
+        }
+    }
+
+    fn shift(&mut self, op: Op, lane: Lane, value: Id, count: u32) -> Result<Id> {
+        let operands = [self.get(value, lane)?, self.new.constant(lane, count.into())?];
+        self.new.add(Kind::Op(op), lane, &operands)
+    }
+
+    /// Signed 32-bit lanes are what every target converts best.
+    fn int_to_float(&mut self, op: Op, lane: Lane, source: Id) -> Result<Id> {
+        let range = self.old.range(source);
+        let is_small = fits(range, Lane::I32, true) && (op == Op::IntToFloatS || range.is_non_negative());
+        if is_small && self.old[source].lane.bits() >= 32 {
+            let source = self.get(source, Lane::I32)?;
+            self.new.add(Kind::Op(Op::IntToFloatS), lane, &[source])
+        } else {
+            let source = self.whole(source)?;
+            self.new.add(Kind::Op(op), lane, &[source])
+        }
+    }
+
+    fn copy(&mut self, node: &Node) -> Result<Id> {
+        let mut args = [Id::NONE; 3];
+        for (position, &old) in node.args.iter().enumerate() {
+            let is_index = matches!(node.kind, Kind::Gather(_)) && position == 2;
+            let is_small = is_index && self.old.range(old).fits_unsigned(31);
+            args[position] = if is_small { self.get(old, Lane::I32)? } else { self.whole(old)? };
+        }
+        self.new.add(node.kind, node.lane, &args)
+    }
+}
