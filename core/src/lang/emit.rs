@@ -208,7 +208,7 @@ impl<'e, 'd, 't, 'a> Emitter<'e, 'd, 't, 'a> {
                 self.b.switch_to(exit);
             }
             Kind::Nothing | Kind::Open | Kind::Close => {}
-            Kind::Number { .. } | Kind::Name | Kind::Assign | Kind::Call(_) | Kind::List(_) | Kind::Subscript => {
+            Kind::Number { .. } | Kind::Name | Kind::Assign | Kind::Call { .. } | Kind::List(_) | Kind::Subscript => {
                 return Err(crate::error!(InternalError, "a node was not checked"));
             }
         }

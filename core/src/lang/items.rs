@@ -47,8 +47,7 @@ pub(super) struct File<'t> {
 impl<'t> File<'t> {
     pub fn read(source: &Source<'_, 't>, arena: Arena<'t>) -> Result<Self> {
         if source.bytes.len() > MAX_SOURCE_BYTES {
-            let message =
-                format_args!("a source may have {MAX_SOURCE_BYTES} bytes, and this has {}", source.bytes.len());
+            let message = format_args!("the source is longer than the limit of {} MiB", MAX_SOURCE_BYTES >> 20);
             return Err(source.too_large(Span::NOWHERE, message));
         }
         let mut file = File { items: arena.with_capacity(1)?, numbers: arena.hash_map() };

@@ -35,7 +35,10 @@ pub(super) enum Kind {
     /// `value`
     Assign,
     /// `arguments..`
-    Call(u32),
+    Call {
+        count: u32,
+        closer: Span,
+    },
     /// `lanes..`: the third argument of `shuffle`.
     List(u32),
     /// `vector, lane`

@@ -29,7 +29,7 @@ fn builtin(name: &str) -> Option<Builtin> {
 
 impl Checker<'_, '_, '_> {
     /// A function hides the builtin of its name, except in its own body, where it could not be meant.
-    pub(super) fn call(&mut self, nodes: &mut [Node], count: usize) -> Result {
+    pub(super) fn call(&mut self, nodes: &mut [Node], count: usize, closer: Span) -> Result {
         let span = nodes[self.at].span;
         let name = self.source.word(span);
         let item = self.file.find(name.as_bytes()).filter(|&item| self.file.items[item].kind != ItemKind::Segment);
@@ -43,7 +43,7 @@ impl Checker<'_, '_, '_> {
             (None, Some(item)) => self.call_item(nodes, item, count, span),
             (None, None) => Err(self.unknown_function(span)),
         }?;
-        Ok(())
+        self.replace(1, self.operand(0).what, closer)
     }
 
     #[inline]

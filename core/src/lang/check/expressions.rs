@@ -13,6 +13,12 @@ impl Checker<'_, '_, '_> {
     pub(super) fn apply(&mut self, nodes: &mut [Node], op: Op, count: usize) -> Result {
         let (span, rule) = (nodes[self.at].span, op.rule());
         self.expect_arguments(span, op.arity(), count)?;
+        if rule == Rule::Order
+            && let Kind::Apply(left, _) = nodes[self.operand(1).node as usize].kind
+            && left.rule() == Rule::Order
+        {
+            return Err(invalid!(self.source, span, "comparisons do not chain: write `a < b && b < c`"));
+        }
         // The depths of the operands that share one type.
         let alike = match rule {
             Rule::Shift => 1..2,
@@ -60,11 +66,6 @@ impl Checker<'_, '_, '_> {
         let span = self.extent(types.len(), nodes[self.at].span);
         let left = nodes[self.operand(types.len() - 1).node as usize].kind;
         match *types {
-            [Type::BOOL, _]
-                if op.rule() == Rule::Order && matches!(left, Kind::Apply(op, _) if op.rule() == Rule::Order) =>
-            {
-                invalid!(self.source, span, "comparisons do not chain: write `a < b && b < c`")
-            }
             [a, b] | [b, a] if a != b && a.is_vector() && a.element() == b => {
                 self.wrong_operands(op, types, span, format_args!("write `{a}(x)` to put a scalar in all lanes"))
             }

@@ -102,7 +102,7 @@ impl<'c, 'd, 't> Checker<'c, 'd, 't> {
             Kind::Subscript => self.subscript(nodes),
             Kind::Shortcut { .. } => self.shortcut(nodes),
             Kind::Logic { .. } => self.logic(nodes),
-            Kind::Call(count) => self.call(nodes, count as usize),
+            Kind::Call { count, closer } => self.call(nodes, count as usize, closer),
             Kind::List(count) => self.list(nodes, count as usize),
 
             Kind::Parameter { ty, .. } => self.declare(span, ty),

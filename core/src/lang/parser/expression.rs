@@ -54,7 +54,7 @@ impl Parser<'_, '_, '_, '_> {
     fn name_or_call(&mut self) -> Result<Next> {
         let name = self.tokens.take()?;
         if self.tokens.eat(T::OpenParen)? {
-            return self.next_argument(node(Kind::Call(0), name), 0);
+            return self.next_argument(node(Kind::Call { count: 0, closer: name.span }, name), 0);
         }
         self.emit(node(Kind::Name, name))?;
         Ok(Next::Operator)
@@ -127,8 +127,10 @@ impl Parser<'_, '_, '_, '_> {
             self.frames.pop();
             match (operator.kind, self.nodes.last_mut()) {
                 // The sign is part of a literal, so that -128 fits an i8.
-                (Kind::Apply(Op::Neg, _), Some(Node { kind: Kind::Number { is_negative, .. }, span, .. })) => {
-                    (*is_negative, *span) = (!*is_negative, span.with(operator.span));
+                (Kind::Apply(Op::Neg, _), Some(Node { kind: Kind::Number { is_negative, .. }, span, .. }))
+                    if !*is_negative =>
+                {
+                    (*is_negative, *span) = (true, operator.span.with(self.tokens.previous));
                 }
                 _ => self.emit(operator)?,
             }
@@ -163,7 +165,7 @@ impl Parser<'_, '_, '_, '_> {
     fn end_arguments(&mut self, call: Node, count: u32) -> Result<Next> {
         let (kind, closer, what) = match call.kind {
             Kind::List(_) => (Kind::List(count), T::CloseBracket, "`,` or `]`"),
-            Kind::Call(_) => (Kind::Call(count), T::CloseParen, "`,` or `)`"),
+            Kind::Call { .. } => (Kind::Call { count, closer: self.tokens.next.span }, T::CloseParen, "`,` or `)`"),
             _ => (Kind::Apply(Op::Slice, count), T::CloseParen, "`,` or `)`"),
         };
         self.close(closer, what)?;

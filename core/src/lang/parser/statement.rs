@@ -162,7 +162,11 @@ impl Parser<'_, '_, '_, '_> {
         match self.frames.last_mut() {
             Some(Frame::Arm(chain)) => _ = chain.value.get_or_insert(span),
             Some(Frame::Body) if self.has_result => {
-                return Err(invalid!(self.tokens.source, span, "a function needs `return`: write `return <this>;`"));
+                return Err(invalid!(
+                    self.tokens.source,
+                    span,
+                    "only `return` gives a function its result: write `return` before this and `;` after it"
+                ));
             }
             _ => return Err(self.stray_value(span)),
         }
