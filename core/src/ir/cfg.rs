@@ -50,7 +50,7 @@ impl<'a> Cfg<'a> {
         arena.scoped(|scratch| {
             cfg.number_in_reverse_postorder(f, scratch)?;
             cfg.list_predecessors(f);
-            cfg.find_dominators();
+            cfg.find_dominators(scratch)?;
             cfg.number_in_dominator_preorder(scratch)?;
             cfg.find_loops(f, scratch)
         })?;
@@ -163,19 +163,23 @@ impl<'a> Cfg<'a> {
     }
 
     /// Back edges of a reducible graph change no dominator, so one pass over the forward edges is enough.
-    /// The latest predecessor goes first, which keeps the walk short when many blocks of one chain meet.
-    fn find_dominators(&mut self) {
+    /// A block that an earlier predecessor's walk has passed is already below the answer, so no block is passed twice.
+    fn find_dominators(&mut self, scratch: Arena) -> Result {
+        let passed_for = scratch.filled(self.nodes.len(), Block::NONE)?;
         for position in 1..self.order.len() {
             let block = self.order[position];
-            let forward = self.preds(block).iter().rev().copied().filter(|&pred| self.position(pred) < position);
-            let idom = forward.reduce(|mut a, mut b| {
-                while a != b {
-                    if self.position(a) > self.position(b) { a = self.idom(a) } else { b = self.idom(b) }
+            let forward = self.preds(block).iter().copied().filter(|&pred| self.position(pred) < position);
+            let idom = forward.reduce(|mut common, mut pred| {
+                while common != pred && passed_for[pred.index()] != block {
+                    let lower = if self.position(common) > self.position(pred) { &mut common } else { &mut pred };
+                    passed_for[lower.index()] = block;
+                    *lower = self.idom(*lower);
                 }
-                a
+                common
             });
             self.nodes[block.index()].idom = idom.unwrap_or(Block::ENTRY);
         }
+        Ok(())
     }
 
     /// Siblings keep their reverse postorder. A forward edge goes to a child of a dominator of its source,
