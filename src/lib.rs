@@ -25,8 +25,9 @@
 #![no_std]
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic, missing_docs)]
 
+// Even with the feature `std`, only `alloc` and the C library are linked, so that the C interface needs no more.
 #[cfg(feature = "std")]
-extern crate std;
+extern crate alloc;
 
 mod callbacks;
 mod context;

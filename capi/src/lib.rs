@@ -3,14 +3,18 @@
 #![deny(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![allow(clippy::missing_safety_doc, reason = "the header has the contracts")]
 
-#[cfg(any(feature = "std", test))]
-extern crate std;
+core::cfg_select! {
+    all(panic = "abort", any(target_os = "linux", target_os = "none"), any(target_arch = "x86_64", target_arch = "aarch64")) => {
+        mod rust_runtime;
+    }
+    _ => {
+        extern crate std;
+    }
+}
 
 mod builder;
 mod config;
 mod context;
-#[cfg(not(any(feature = "std", test)))]
-mod freestanding;
 mod function;
 #[cfg(test)]
 mod header_test;

@@ -36,13 +36,15 @@ fn detect() -> Cpu {
     }
 }
 
-#[cfg(all(feature = "std", target_arch = "aarch64"))]
+#[cfg(all(feature = "std", target_os = "linux", target_arch = "aarch64"))]
 fn neon_features() -> u32 {
-    use std::arch::is_aarch64_feature_detected as has;
-    u32::from(has!("dotprod")) * DOT_PRODUCT + u32::from(has!("i8mm")) * MIXED_DOT_PRODUCT
+    const HWCAP2_I8MM: u64 = 1 << 13;
+    // SAFETY: it only asks.
+    let has = |word, bit| u32::from(unsafe { libc::getauxval(word) } & bit != 0);
+    has(libc::AT_HWCAP, libc::HWCAP_ASIMDDP) * DOT_PRODUCT + has(libc::AT_HWCAP2, HWCAP2_I8MM) * MIXED_DOT_PRODUCT
 }
 
-#[cfg(not(all(feature = "std", target_arch = "aarch64")))]
+#[cfg(not(all(feature = "std", target_os = "linux", target_arch = "aarch64")))]
 fn neon_features() -> u32 {
     0
 }

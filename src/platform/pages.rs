@@ -4,12 +4,12 @@
 //! Vacant pages are writable and not executable; installing code costs one `mprotect`. The mappings are private, so a
 //! forked child has its own.
 
+use alloc::vec::Vec;
 use core::ptr::{NonNull, null_mut};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::vec::Vec;
 
 use libc::{MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_EXEC, PROT_READ, PROT_WRITE};
 use segjit_core::error;
+use spin::Mutex;
 
 use super::{CodeHeap, Error, publish};
 
@@ -77,12 +77,28 @@ impl Default for Pages {
 }
 
 impl Pages {
-    fn chunks(&self) -> MutexGuard<'_, Vec<Chunk>> {
-        self.chunks.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Gives up pages. A chunk that is left empty is unmapped, unless it is the
+    /// first of the usual size.
+    fn give_back(&self, start: NonNull<u8>, count: usize, is_writable: bool) {
+        let mut chunks = self.chunks.lock();
+        let Some((position, first)) = self.locate(&chunks, start) else { return };
+        let chunk = &mut chunks[position];
+        chunk.functions -= 1;
+        chunk.vacant |= if is_writable { page_bits(first, count) } else { 0 };
+        let emptied = (chunk.functions == 0 && (position > 0 || count > CHUNK_PAGES)).then(|| chunks.remove(position));
+        drop(chunks);
+        drop(emptied);
+    }
+
+    /// The position of a page's chunk, and its number there.
+    fn locate(&self, chunks: &[Chunk], page: NonNull<u8>) -> Option<(usize, usize)> {
+        let offset = |chunk: &Chunk| page.addr().get().wrapping_sub(chunk.start.addr().get());
+        let position = chunks.iter().position(|chunk| offset(chunk) < chunk.size)?;
+        Some((position, offset(&chunks[position]) / self.page_size))
     }
 
     fn take(&self, count: usize) -> Result<NonNull<u8>, Error> {
-        let mut chunks = self.chunks();
+        let mut chunks = self.chunks.lock();
         let found = chunks.iter().enumerate().find_map(|(position, chunk)| Some((position, chunk.find(count)?)));
         let (position, first) = found.unwrap_or((chunks.len(), 0));
         if found.is_none() {
@@ -106,7 +122,7 @@ unsafe impl CodeHeap for Pages {
         unsafe {
             start.as_ptr().copy_from_nonoverlapping(code.as_ptr(), code.len());
             if libc::mprotect(start.as_ptr().cast(), count * self.page_size, PROT_READ | PROT_EXEC) != 0 {
-                let is_short = std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM);
+                let is_short = *libc::__errno_location() == libc::ENOMEM;
                 self.remove(start, code.len());
                 let forbidden = error!(Unsupported, "the system forbids executable memory: set isa=interpreter");
                 return Err(if is_short { Error::OUT_OF_MEMORY } else { forbidden });
@@ -117,26 +133,18 @@ unsafe impl CodeHeap for Pages {
     }
 
     unsafe fn remove(&self, code: NonNull<u8>, len: usize) {
-        let (count, mut chunks) = (len.div_ceil(self.page_size).max(1), self.chunks());
-        let offset = |chunk: &Chunk| code.addr().get().wrapping_sub(chunk.start.addr().get());
-        let Some(position) = chunks.iter().position(|chunk| offset(chunk) < chunk.size) else { return };
-        let chunk = &mut chunks[position];
-        chunk.functions -= 1;
-        if chunk.functions == 0 && (position > 0 || count > CHUNK_PAGES) {
-            chunks.remove(position);
-            return;
-        }
-        let (first, start, size) = (offset(chunk) / self.page_size, code.as_ptr().cast(), count * self.page_size);
+        let count = len.div_ceil(self.page_size).max(1);
+        let is_warm = matches!(self.locate(&self.chunks.lock(), code), Some((0, first)) if first + count <= WARM_PAGES);
+        let (start, size) = (code.as_ptr().cast(), count * self.page_size);
         // SAFETY: the caller gives these pages up. If the process has too many mappings to make them writable, they are
         // not used again.
-        unsafe {
-            if libc::mprotect(start, size, PROT_READ | PROT_WRITE) == 0 {
-                chunk.vacant |= page_bits(first, count);
-            }
-            if position > 0 || first + count > WARM_PAGES {
+        let is_writable = unsafe {
+            if !is_warm {
                 libc::madvise(start, size, libc::MADV_DONTNEED);
             }
-        }
+            libc::mprotect(start, size, PROT_READ | PROT_WRITE) == 0
+        };
+        self.give_back(code, count, is_writable);
     }
 }
 
@@ -149,7 +157,7 @@ mod tests {
         let pages = Pages::default();
         let mut live = Vec::new();
         for round in 0..400usize {
-            let code = std::vec![round as u8; 1 + [0, 1, 0, 3, 0, 63, 1, 70][round % 8] * pages.page_size];
+            let code = alloc::vec![round as u8; 1 + [0, 1, 0, 3, 0, 63, 1, 70][round % 8] * pages.page_size];
             live.push((pages.install(&code).unwrap(), code));
             while live.len() > if round == 399 { 0 } else { 90 } {
                 let (start, code) = live.swap_remove(round * 7 % live.len());
@@ -160,6 +168,6 @@ mod tests {
                 }
             }
         }
-        assert!(matches!(pages.chunks()[..], [Chunk { vacant: u64::MAX, functions: 0, .. }]));
+        assert!(matches!(pages.chunks.lock()[..], [Chunk { vacant: u64::MAX, functions: 0, .. }]));
     }
 }

@@ -12,12 +12,12 @@ pub struct SystemHeap;
 unsafe impl Heap for SystemHeap {
     fn allocate(&self, layout: Layout) -> Option<NonNull<u8>> {
         // SAFETY: as above.
-        if layout.size() == 0 { None } else { NonNull::new(unsafe { std::alloc::alloc(layout) }) }
+        if layout.size() == 0 { None } else { NonNull::new(unsafe { alloc::alloc::alloc(layout) }) }
     }
 
     unsafe fn free(&self, memory: NonNull<u8>, layout: Layout) {
         // SAFETY: the caller passes what `allocate` gave.
-        unsafe { std::alloc::dealloc(memory.as_ptr(), layout) }
+        unsafe { alloc::alloc::dealloc(memory.as_ptr(), layout) }
     }
 }
 

@@ -1,0 +1,127 @@
+/* Times the C interface itself: calls, host calls, registration, raw accesses, compiling, and two threads.
+ * `capi/test bench` builds and runs it. Each figure is the least of many runs. */
+#include "tests/check.h"
+
+#include <pthread.h>
+#include <time.h>
+
+enum { REPEATS = 20000, RUNS = 60 };
+
+static int32_t numbers[2][1024] __attribute__((aligned(64)));
+
+static double now_ns(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+#define TIME(least, repeats, statement)                                  \
+    for (int run = (least = 1e30, 0); run < RUNS; run++) {               \
+        double start = now_ns();                                         \
+        for (int repeat = 0; repeat < (repeats); repeat++) statement;    \
+        double each = (now_ns() - start) / (repeats);                    \
+        if (each < least) least = each;                                  \
+    }
+
+typedef sj_status (*caller)(sj_context *, sj_function *, const sj_value *, size_t, sj_value *);
+
+static sj_status empty(sj_context *context, sj_function *f, const sj_value *args, size_t count, sj_value *result) {
+    (void)context, (void)f, (void)args, (void)count, (void)result;
+    return SJ_OK;
+}
+
+static sj_status identity(sj_context *context, void *user, const sj_value *args, sj_value *result) {
+    (void)context, (void)user;
+    *result = args[0];
+    return SJ_OK;
+}
+
+__attribute__((noipa)) static double time_call(caller call, sj_context *context, sj_function *f, sj_value *args, size_t count) {
+    double least;
+    sj_value result;
+    OK(call(context, f, args, count, &result));
+    TIME(least, REPEATS, call(context, f, args, count, &result));
+    return least;
+}
+
+static void calls(void) {
+    sj_value own[2] = {{.segment = segment(numbers[0], 8, 0)}, {.segment = segment(numbers[1], 8, 0)}};
+    sj_value shared[2] = {own[0], {.segment = segment(numbers[1], 8, SJ_SEGMENT_SHARED)}}, n = {.i64 = 100};
+    sj_function *nothing = compile("fn f(a: seg, b: seg) {}");
+    printf("%7.2f ns  an indirect C call\n", time_call(empty, cx, nothing, own, 2));
+    printf("%7.2f ns  sj_call, two segments\n", time_call(sj_call, cx, nothing, own, 2));
+    printf("%7.2f ns  sj_call, one of them shared\n", time_call(sj_call, cx, nothing, shared, 2));
+    OK(sj_bind_function(cx, "g", identity, NULL));
+    sj_function *host = compile("extern fn g(x: i64) -> i64; fn f(n: i64) { for i in 0..n { g(i); } }");
+    printf("%7.2f ns  a host call\n", time_call(sj_call, cx, host, &n, 1) / 100);
+}
+
+static void registration(void) {
+    for (int open = 0, target = 10; target <= 100000; target *= 10000) {
+        double least;
+        sj_segment handle;
+        for (; open < target; open++) segment(numbers, 8, 0);
+        TIME(least, REPEATS, (sj_segment_register(cx, numbers, 8, 0, &handle), sj_segment_close(cx, handle)));
+        printf("%7.2f ns  registering and closing, %d open\n", least, target);
+    }
+}
+
+static void raw_accesses(void) {
+    static const char fill[] = "fn f(a: i64, n: i32) { for i in 0..n { raw.i32@[a + (i as i64 << 2)] = 7; } }";
+    sj_value args[2] = {{.segment = segment(numbers[0], 4000, SJ_SEGMENT_ADDRESSABLE)}, {.i32 = 1000}};
+    sj_function *f = compile("fn f(s: seg, n: i32) { for i in 0..n { s.i32[i] = 7; } }");
+    printf("%7.2f ns  a fill of 1,000 through a segment\n", time_call(sj_call, cx, f, args, 2));
+    args[0].box = numbers[0];
+    printf("%7.2f ns  through raw\n", time_call(sj_call, cx, compile(fill), args, 2));
+    OK(sj_set_option(cx, "raw", "unchecked"));
+    printf("%7.2f ns  through raw, unchecked\n", time_call(sj_call, cx, compile(fill), args, 2));
+    OK(sj_set_option(cx, "raw", "checked"));
+
+    double least;
+    segment(numbers[1], 4000, SJ_SEGMENT_ADDRESSABLE);
+    f = compile(fill);
+    TIME(least, REPEATS, (args[0].box = numbers[repeat & 1], sj_call(cx, f, args, 2, NULL)));
+    printf("%7.2f ns  through raw, in two segments by turns\n", least);
+}
+
+static void compiling(void) {
+    double least;
+    TIME(least, 50, sj_function_free(cx, compile("fn f(a: seg, b: seg) {}")));
+    printf("%7.2f us  compiling and freeing an empty kernel\n", least / 1000);
+    TIME(least, 50, sj_function_free(cx, compile("fn f(y: seg, x: seg, a: f32, n: i64) { for i in 0..n { y.f32[i] += a * x.f32[i]; } }")));
+    printf("%7.2f us  compiling and freeing saxpy\n", least / 1000);
+}
+
+static void *call_often(void *f) {
+    int32_t mine[64] = {0};
+    sj_context *context = new_context(runtime);
+    sj_value s = {.segment = segment_on(context, mine, sizeof mine, 0)};
+    for (int k = 0; k < 1000000; k++) sj_call(context, f, &s, 1, NULL);
+    OK(sj_context_free(context));
+    return NULL;
+}
+
+static void in_parallel(sj_function *f, int count) {
+    pthread_t threads[2];
+    for (int k = 0; k < count; k++) CHECK(pthread_create(&threads[k], NULL, call_often, f) == 0);
+    for (int k = 0; k < count; k++) pthread_join(threads[k], NULL);
+}
+
+static void two_threads(void) {
+    double one, two;
+    sj_function *f = compile("fn f(s: seg) { for i in 0..s.i32.len { s.i32[i] += 1; } }");
+    TIME(one, 1, in_parallel(f, 1));
+    TIME(two, 1, in_parallel(f, 2));
+    printf("%7.2f x   the calls of two threads, against one\n", 2 * one / two);
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1) isa = argv[1];
+    OK(sj_runtime_new(NULL, &runtime));
+    cx = new_context(runtime);
+    calls();
+    raw_accesses();
+    compiling();
+    registration();
+    two_threads();
+}
