@@ -1,6 +1,6 @@
 //! Compiling, calling and describing functions.
 
-use core::ffi::{c_char, c_void};
+use core::ffi::c_void;
 use core::fmt::Write;
 use core::ptr::{NonNull, null_mut};
 
@@ -44,9 +44,9 @@ pub unsafe fn compile<T>(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn sj_compile_source(
     context: Option<&Context>,
-    source: *const c_char,
+    source: *const core::ffi::c_char,
     len: usize,
-    name: *const c_char,
+    name: *const core::ffi::c_char,
     out: *mut *mut Function,
 ) -> Status {
     // SAFETY: see the header.

@@ -61,3 +61,27 @@ fn panic(_info: &core::panic::PanicInfo) -> ! {
 // The precompiled `core` names this in its unwinding tables, though nothing unwinds. It is written in assembly so that
 // the shared library does not export it.
 core::arch::global_asm!(".weak rust_eh_personality", ".hidden rust_eh_personality", "rust_eh_personality: ret");
+
+/// What `core` takes from a C library, beyond the three functions that the host supplies. Sealing makes these local.
+/// Their reads are volatile, or the compiler would turn the loops into calls of themselves.
+#[cfg(all(not(feature = "std"), target_os = "linux"))]
+mod strings {
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn strlen(text: *const u8) -> usize {
+        // SAFETY: the text ends in a NUL.
+        (0..).take_while(|&at| unsafe { text.add(at).read_volatile() } != 0).count()
+    }
+
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn memcmp(a: *const u8, b: *const u8, len: usize) -> i32 {
+        // SAFETY: both have that many bytes.
+        let byte = |bytes: *const u8, at| i32::from(unsafe { bytes.add(at).read_volatile() });
+        (0..len).map(|at| byte(a, at) - byte(b, at)).find(|&difference| difference != 0).unwrap_or(0)
+    }
+
+    #[unsafe(no_mangle)]
+    unsafe extern "C" fn bcmp(a: *const u8, b: *const u8, len: usize) -> i32 {
+        // SAFETY: it has the same contract.
+        unsafe { memcmp(a, b, len) }
+    }
+}

@@ -19,12 +19,6 @@ void *memset(void *to, int byte, size_t len) {
     return to;
 }
 
-int memcmp(const void *a, const void *b, size_t len) {
-    const uint8_t *x = a, *y = b;
-    while (len > 0 && *x == *y) x++, y++, len--;
-    return len == 0 ? 0 : *x - *y;
-}
-
 #ifdef __aarch64__
 enum { MPROTECT = 226, EXIT = 93 };
 __asm__(".globl _start\n_start: bl start\nsystem_call: mov x8, x3\nsvc 0\nret");
