@@ -7,7 +7,7 @@ use crate::ir::{Builder, Cfg, Function, verify};
 use crate::legalize::{Lowering, legalize};
 use crate::loops;
 use crate::opt::promote::promote;
-use crate::opt::{boxes, flatten};
+use crate::opt::{boxes, flatten, pure_calls};
 use crate::options::{Opt, Options, Verify};
 use crate::remark::Remarks;
 
@@ -36,6 +36,9 @@ impl<'a> Pipeline<'a> {
         if has_boxes {
             self.run(boxes::remove)?;
             self.run(promote)?;
+        }
+        if pure_calls::are_in(&self.function) {
+            self.run(pure_calls::optimize)?;
         }
         if flatten::has_candidates(&self.function) {
             self.run(|old, cfg, b, _, scratch| flatten::flatten(old, cfg, b, scratch))?;

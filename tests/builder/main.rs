@@ -5,6 +5,7 @@ mod errors;
 mod flow;
 mod generated;
 mod heap;
+mod host;
 mod states;
 mod vectors;
 

@@ -6,5 +6,6 @@ pub mod flatten;
 pub mod fold;
 pub(crate) mod lists;
 pub mod promote;
+pub mod pure_calls;
 pub mod ranges;
 mod sets;
