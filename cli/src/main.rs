@@ -6,6 +6,7 @@ mod program;
 mod run;
 mod scalar;
 
+use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -94,8 +95,15 @@ impl Settings {
     }
 }
 
+/// The parser knows only plain negative numbers from options. A leading space, which is trimmed later, marks the rest.
+fn protect_negative(word: OsString) -> OsString {
+    let digits = word.to_str().and_then(|word| word.strip_prefix('-')).unwrap_or_default();
+    let is_number = digits.starts_with(|first: char| first.is_ascii_digit() || first == '.') || digits == "inf";
+    if is_number { format!(" -{digits}").into() } else { word }
+}
+
 fn main() -> ExitCode {
-    let outcome = match Cli::parse().command {
+    let outcome = match Cli::parse_from(std::env::args_os().map(protect_negative)).command {
         Command::Run(run) => run.execute(),
         Command::Explain(selection) => inspect::explain(&selection),
         Command::Asm { selection, bytes } => inspect::asm(&selection, bytes),

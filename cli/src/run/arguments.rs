@@ -206,8 +206,11 @@ impl Reader<'_> {
     fn resolve(&mut self, position: usize) -> Result<&Argument> {
         let Given { name, ty, .. } = self.given[position];
         if let Some(text) = self.given[position].text.take() {
-            let value =
-                if ty == Type::SEG { self.segment(name, text).map(Argument::Segment) } else { self.word(ty, text) };
+            let value = if ty == Type::SEG {
+                self.segment(name, text).map(Argument::Segment)
+            } else {
+                self.word(ty, text.trim())
+            };
             self.values[position] = Some(value.with_context(|| format!("argument `{name}`"))?);
         }
         self.values[position].as_ref().with_context(|| format!("`{name}` depends on itself"))

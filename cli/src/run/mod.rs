@@ -22,7 +22,7 @@ pub struct Run {
     /// The kernel's source, or - for standard input
     file: PathBuf,
     /// The function's name, if the file has several; then its arguments, in order or as NAME=VALUE
-    #[arg(value_name = "ARGUMENT", allow_negative_numbers = true)]
+    #[arg(value_name = "ARGUMENT")]
     words: Vec<String>,
     /// Write a segment's bytes to a file (- for standard output), if the call succeeds
     #[arg(short = 'o', long, value_name = "NAME=PATH")]
@@ -128,7 +128,7 @@ impl Run {
         let before = self.time.then(|| timing::Snapshot::take(&call.views));
         let value = match cx.call(&function, &call.arguments) {
             Ok(value) => value,
-            Err(trap) => return Ok(Err(call.report(&trap, cx.state()))),
+            Err(trap) => return Ok(Err(call.report(&trap))),
         };
         let unoptimized = Options { opt: Opt::None, ..options };
         let timing =
@@ -163,12 +163,11 @@ impl<'a> Call<'a> {
         })
     }
 
-    fn report(&self, trap: &segjit::Error, state: &[Value]) -> Error {
+    fn report(&self, trap: &segjit::Error) -> Error {
         let segjit::Error { status, index, limit, state_id, .. } = *trap;
         let has_index = matches!(status, Status::OutOfBounds);
         let label = if has_index { format!("index {index}, limit {limit}") } else { String::new() };
-        let words: Vec<String> = state.iter().map(|value| format!("{:#x}", value.bits())).collect();
-        let state = format!("the last state was {state_id}, with the words [{}]", words.join(", "));
+        let state = format!("the last state was {state_id}");
         let note = match status {
             Status::ReadOnly => Some("a file is read-only unless `--save NAME=PATH` or `--print NAME` names it"),
             Status::HostError => Some(Host::OFFER),

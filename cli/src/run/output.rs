@@ -91,14 +91,18 @@ fn is_news(buffer: &Buffer) -> bool {
 }
 
 fn print_elements(out: &mut impl Write, name: &str, ty: Type, bytes: &[u8], most: usize) -> io::Result<()> {
+    let (count, odd) = (bytes.len() / ty.bytes() as usize, bytes.len() % ty.bytes() as usize);
+    if count > most && bytes.iter().all(|&byte| byte == 0) {
+        return writeln!(out, "{name} = [{}; {count}]", scalar::show(ty, 0));
+    }
     write!(out, "{name} = [")?;
     for (position, text) in scalar::show_elements(ty, bytes).take(most).enumerate() {
         write!(out, "{}{text}", if position == 0 { "" } else { ", " })?;
     }
-    match (bytes.len() / ty.bytes() as usize, bytes.len() % ty.bytes() as usize) {
-        (count, _) if count > most => writeln!(out, ", ...] ({count} elements; --print {name} shows all)"),
-        (_, 0) => writeln!(out, "]"),
-        (_, odd) => writeln!(out, "] and {odd} more bytes"),
+    match odd {
+        _ if count > most => writeln!(out, ", ...] ({count} elements; --print {name} shows all)"),
+        0 => writeln!(out, "]"),
+        _ => writeln!(out, "] and {odd} more bytes"),
     }
 }
 

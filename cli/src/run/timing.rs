@@ -72,7 +72,7 @@ fn seconds(call: &Call, cx: &mut Context, function: &Function, before: &Snapshot
                 before.restore();
             }
             if calls {
-                cx.call(function, &call.arguments).map_err(|trap| call.report(&trap, cx.state()))?;
+                cx.call(function, &call.arguments).map_err(|trap| call.report(&trap))?;
             }
         }
         Ok(start.elapsed())

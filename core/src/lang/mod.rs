@@ -12,6 +12,8 @@ mod literal;
 mod parser;
 mod recursion;
 mod syntax;
+#[cfg(test)]
+mod tests;
 
 use check::Checker;
 pub use diagnostic::Diagnostic;

@@ -13,6 +13,28 @@ use segjit_filetest::{Correction, FILES, Kernel, Result, Runner, Shape, Subject,
 
 static CORRECTIONS: Mutex<Vec<(&str, Correction)>> = Mutex::new(Vec::new());
 
+/// Pages whose Rust-like blocks together make one test file.
+const MANUALS: [(&str, &str); 2] = [
+    ("docs/language.md", include_str!("../../../../docs/language.md")),
+    ("docs/testing.md", include_str!("../../../../docs/testing.md")),
+];
+
+/// Blanks all but the examples, so that they keep their line numbers.
+fn examples(page: &str) -> &'static str {
+    let mut is_inside = false;
+    let lines = page.lines().map(|line| {
+        let is_fence = line.starts_with("```");
+        is_inside = if is_fence { line == "```rust" } else { is_inside };
+        if is_inside && !is_fence { line } else { "" }
+    });
+    lines.collect::<Vec<_>>().join("\n").leak()
+}
+
+/// A test file's path from the root of the repository.
+fn path(file: &str) -> String {
+    if file.ends_with(".md") { file.into() } else { format!("tests/files/{file}.sj") }
+}
+
 fn main() {
     guarded::report_crashes();
     let runtime: &Runtime = Box::leak(Box::new(Runtime::new().unwrap()));
@@ -22,7 +44,7 @@ fn main() {
     }
     let option_sets = &*option_sets.leak();
     let mut trials = Vec::new();
-    for &(file, source) in FILES {
+    for (file, source) in FILES.iter().copied().chain(MANUALS.map(|(file, page)| (file, examples(page)))) {
         match segjit_filetest::parse(source, runtime) {
             Err(cause) => trials.push(Trial::test(file, || Err(cause.into()))),
             Ok(tests) => trials.extend(tests.into_iter().map(|test| {
@@ -31,7 +53,7 @@ fn main() {
         }
     }
     let conclusion = libtest_mimic::run(&Arguments::from_args(), trials);
-    FILES.iter().for_each(|(file, source)| bless(file, source));
+    FILES.iter().chain(&MANUALS).for_each(|(file, source)| bless(file, source));
     conclusion.exit();
 }
 
@@ -45,7 +67,8 @@ fn run(file: &'static str, test: &Test, runtime: &Runtime, option_sets: &[Option
         CORRECTIONS.lock().unwrap().extend(report.corrections.into_iter().map(|correction| (file, correction)));
     } else if let Some(Correction { after, text, .. }) = report.corrections.first() {
         return Err(format!(
-            "after tests/files/{file}.sj:{after}, expected the line\n{text}\nIf that is right, set SEGJIT_BLESS=1."
+            "after {}:{after}, expected the line\n{text}\nIf that is right, set SEGJIT_BLESS=1.",
+            path(file)
         ));
     }
     match test {
@@ -101,7 +124,6 @@ fn bless(file: &str, source: &str) {
             corrections.iter().filter(|correction| correction.after == line).map(|correction| &*correction.text),
         );
     }
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../files/{file}.sj"));
-    fs::write(path, lines.join("\n") + "\n").unwrap();
-    println!("rewrote {} lines of tests/files/{file}.sj", corrections.len());
+    fs::write(Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path(file)), lines.join("\n") + "\n").unwrap();
+    println!("rewrote {} lines of {}", corrections.len(), path(file));
 }
