@@ -282,6 +282,15 @@ fn masks(cases: &mut Cases, ty: Type) {
 fn partial_reductions(cases: &mut Cases, ty: Type) {
     for lane in INTS.into_iter().filter(|lane| lane.bits() < ty.lane_bits()) {
         let narrow = (Type::new(lane, ty.bits() / lane.bits()), Any);
+        for limit in [1, 63, 64, 127, 128] {
+            cases.add(format!("SumU {ty} of {} up to {limit}", narrow.0), narrow.0, move |w| {
+                let (before, any, limit) = (w.input(ty, Any), w.input(narrow.0, Any), w.constant(narrow.0, limit));
+                let terms = w.binary(Op::MinU, any, limit);
+                let sum = w.emit(Op::SumU, ty, &[before, terms], 0);
+                w.output(sum);
+                w.agreement = Agreement::Sum(ty.lanes(), ty.lane());
+            });
+        }
         for &op in Op::ALL.iter().filter(|op| op.shape() == Shape::Partial) {
             let count = if matches!(op, Op::SumS | Op::SumU) { 2 } else { 3 };
             cases.plain(op, ty, &[(ty, Any), narrow, narrow][..count], 0);
@@ -374,7 +383,7 @@ fn mixture(w: &mut Writer, lanes: u32) {
         };
         let [a, b] = if step == 0 { [no_index; 2] } else { [operand(), operand()] };
         let chunks = w.random.choose(&[2, 4]).min(lanes / 2);
-        let value = match if step == 0 { w.random.below(3) } else { w.random.below(12) } {
+        let value = match if step == 0 { w.random.below(3) } else { w.random.below(15) } {
             0 => w.loaded(ty, Domain::Any),
             1 => {
                 let address = Address::at(w.reserve(ty, Domain::Any)).pack();
@@ -415,6 +424,25 @@ fn mixture(w: &mut Writer, lanes: u32) {
                 let lane = w.random.choose(&[Lane::F32, Lane::F64]);
                 let [x, y] = [a, b].map(|value| converted(w, value, lane));
                 w.binary(FSub, x, y)
+            }
+            8 => {
+                let (op, count) = (w.random.choose(&[ShrS, ShrU]), w.random.below(8) * 8);
+                let count = w.constant(ty, count as i64);
+                w.binary(op, a, count)
+            }
+            9 => {
+                let table = w.table(ty.lane().bytes(), (0..lanes).map(|k| i64::from(k) - 3));
+                let (counting, limit) = (w.emit(Lanes, ty, &[], table), w.random.below(lanes.into()));
+                let limit = w.constant(ty, limit as i64);
+                masks.push(w.emit(LtS, ty.condition(), &[counting, limit], 0));
+                let sum = w.binary(Sub, limit, counting);
+                w.emit(Select, ty, &[masks[masks.len() - 1], a, sum], 0)
+            }
+            10 => {
+                let (zero, logic) = (w.constant(ty, 0), w.random.choose(&[And, Or]));
+                let [x, y] = [a, b].map(|value| w.emit(LtS, ty.condition(), &[value, zero], 0));
+                masks.push(w.binary(logic, x, y));
+                w.emit(Select, ty, &[masks[masks.len() - 1], a, b], 0)
             }
             7 => {
                 let table = w.table(2, (0..lanes).map(|k| i64::from((3 * k + 1) % (2 * lanes))));

@@ -184,7 +184,8 @@ operations! {
     /// Between any widths. It truncates and saturates, and NaN gives 0.
     FloatToIntS: Convert, Pure;
     FloatToIntU: Convert, Pure;
-    /// Like `FloatToIntS`, but any value results where that would saturate or meets NaN.
+    /// Like `FloatToIntS`, but any value results where that would saturate or meets NaN. Only where a target selects
+    /// it for vectors must it still saturate downwards.
     FloatToIntUnchecked: Convert, Pure;
     /// To the same truth values for another lane width.
     ResizeMask: Convert, Pure;

@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use super::float::{greater, lesser};
 use super::lanes;
 use super::term::Term;
+use crate::costs::Cost;
 use crate::ir::{Lane, Op, Type};
 
 /// The registers that convert to one. The widest lane is eight times the narrowest.
@@ -93,7 +94,7 @@ fn narrow_masks<'e>(ty: Type, mut sources: Sources<'e>) -> Term<'e> {
 }
 
 /// Narrows by a tree of `Pack`s. If `fits`, no lane saturates, so truncating does as well as `op`.
-fn narrow<'e>(mut op: Op, mut fits: bool, ty: Type, mut sources: Sources<'e>) -> Term<'e> {
+pub fn narrow<'e>(mut op: Op, mut fits: bool, ty: Type, mut sources: Sources<'e>) -> Term<'e> {
     let (e, from, count) = (sources[0].e, sources[0].ty, sources.len());
     if from.lane() == ty.lane() {
         return sources[0];
@@ -108,8 +109,9 @@ fn narrow<'e>(mut op: Op, mut fits: bool, ty: Type, mut sources: Sources<'e>) ->
     while sources[0].ty.lane() != ty.lane() {
         let wide = sources[0].ty;
         let half = Type::new(Lane::int(wide.lane_bits() / 2), 2 * wide.lanes());
-        let packs = |op: Op| e.accepts(Op::Pack, half, wide) && e.accepts(op, half, wide);
-        if op == Op::Narrow && !packs(op) && packs(Op::NarrowSatU) {
+        let cost = |op: Op| e.costs.cost(Op::Pack, half, wide).and(e.costs.cost(op, half, wide)).unwrap_or(Cost::MAX);
+        let packs = |op: Op| cost(op) != Cost::MAX;
+        if op == Op::Narrow && cost(Op::NarrowSatU) < cost(op) {
             let low = ty.lane().unsigned_max() as i64;
             map(&mut sources, &|source| if source.unsigned_bits() <= ty.lane_bits() { source } else { source & low });
             (op, fits) = (Op::NarrowSatU, true);
@@ -119,7 +121,7 @@ fn narrow<'e>(mut op: Op, mut fits: bool, ty: Type, mut sources: Sources<'e>) ->
             map(&mut sources, &|source| clamp(op, ty.lane(), source));
             fits = true;
         }
-        if !packs(step) {
+        if fits && cost(Op::Narrow) <= cost(step) {
             step = Op::Narrow;
         }
         pair_up(&mut sources, &|a, b| e.emit(Op::Pack, half, &[a, b], step as i64));
@@ -195,12 +197,24 @@ fn float_to_int(op: Op, ty: Type, a: Term) -> Option<Term> {
 /// Scalars too.
 fn float_to_narrower<'e>(op: Op, ty: Type, mut sources: Sources<'e>) -> Term<'e> {
     let (e, from, lane, signed) = (sources[0].e, sources[0].ty, ty.lane(), op != Op::FloatToIntU);
-    let saturates = e.accepts(Op::FloatToIntS, from.as_int(), from) && op != Op::FloatToIntUnchecked;
-    let int = from.with_lane(Lane::I32);
+    let (int, cost) = (from.with_lane(Lane::I32), |op: Op| e.costs.cost(op, from.as_int(), from));
+    let clamping = cost(Op::FloatToIntUnchecked).map_or(Cost::MAX, |unchecked| unchecked + 3);
+    let saturates = op != Op::FloatToIntUnchecked && cost(Op::FloatToIntS).is_some_and(|cost| cost <= clamping);
+    // The conversion itself then keeps what is too small negative, and the narrowing saturates it.
+    let is_open_below = op == Op::FloatToIntS && ty.is_vector() && e.accepts(Op::FloatToIntUnchecked, int, from);
     if e.accepts(op, from.with_lane(lane), from) {
         map(&mut sources, &|x| x.convert(op, lane));
     } else if saturates {
         map(&mut sources, &|x| x.convert(Op::FloatToIntS, from.as_int().lane()));
+    } else if is_open_below {
+        map(&mut sources, &|x| {
+            let (is_number, clamped) = (x.binary(Op::FEq, x), lesser(x, x.like_float(lane.signed_max() as f64)));
+            let convert = |x| Term::convert(x, Op::FloatToIntUnchecked, Lane::I32);
+            match x.ty.lane() {
+                Lane::F32 => is_number.select(convert(clamped), e.constant(int, 0)),
+                _ => convert(is_number.select(clamped, x.like(0))),
+            }
+        });
     } else {
         if op != Op::FloatToIntUnchecked {
             map(&mut sources, &|x| clamp_float(signed, lane, x));
@@ -218,7 +232,7 @@ fn float_to_narrower<'e>(op: Op, ty: Type, mut sources: Sources<'e>) -> Term<'e>
     join(&mut sources);
     let narrowing = if signed { Op::NarrowSatS } else { Op::NarrowSatU };
     if ty.is_vector() {
-        narrow(narrowing, !saturates, ty, sources)
+        narrow(narrowing, !saturates && !is_open_below, ty, sources)
     } else {
         sources[0].convert(if saturates { narrowing } else { Op::Narrow }, lane)
     }

@@ -12,7 +12,7 @@ use super::{convert, float, integer, lanes, masks, partial, simplify};
 use crate::costs::{Cost, Costs};
 use crate::error;
 use crate::error::{Error, Result};
-use crate::ir::{Builder, Effect, Inst, Lane, Op, Shape, Type, Value};
+use crate::ir::{Builder, Effect, Inst, Lane, Op, Shape, Type, Value, eval};
 
 /// The most operands that anything here has: a `Build` of 128 bits.
 pub const MAX_OPERANDS: usize = 16;
@@ -26,6 +26,9 @@ pub trait Output {
     fn inst(&self, value: Value) -> Inst;
 
     fn arg(&self, value: Value, position: usize) -> Option<Value>;
+
+    /// The bits of lane `k` of a `Lanes`.
+    fn lane(&self, lanes: Value, k: u32) -> i64;
 }
 
 impl Output for RefCell<&mut Builder<'_>> {
@@ -45,6 +48,11 @@ impl Output for RefCell<&mut Builder<'_>> {
     fn arg(&self, value: Value, position: usize) -> Option<Value> {
         self.borrow().args(value).get(position).copied()
     }
+
+    fn lane(&self, lanes: Value, k: u32) -> i64 {
+        let (b, lane) = (self.borrow(), self.inst(lanes).ty.lane());
+        lane.normalize(eval::table_entry(b.data(lanes), lane.bytes(), k))
+    }
 }
 
 pub struct Emitter<'e> {
@@ -52,6 +60,8 @@ pub struct Emitter<'e> {
     pub register_bits: u32,
     /// Masks live in vector registers, as lanes of -1 or 0.
     pub masks_are_lanes: bool,
+    /// Taking the upper half of a register costs nothing, so nothing is gained by loading the halves apart.
+    pub halves_are_free: bool,
     builder: Option<&'e dyn Output>,
     error: Cell<Option<Error>>,
     spent: Cell<Cost>,
@@ -61,7 +71,17 @@ impl<'e> Emitter<'e> {
     pub fn new(costs: &'e dyn Costs, builder: Option<&'e dyn Output>) -> Self {
         let (mask, register_bits) = (Type::new(Lane::M32, 4), costs.vector_bits());
         let masks_are_lanes = costs.cost(Op::MaskToLanes, mask.as_int(), mask) == Some(0);
-        Emitter { costs, register_bits, masks_are_lanes, builder, error: Cell::new(None), spent: Cell::new(0) }
+        let bytes = Type::new(Lane::I8, register_bits / 8);
+        let halves_are_free = costs.cost(Op::Part, bytes.with_lanes(bytes.lanes() / 2), bytes) == Some(0);
+        Emitter {
+            costs,
+            register_bits,
+            masks_are_lanes,
+            halves_are_free,
+            builder,
+            error: Cell::new(None),
+            spent: Cell::new(0),
+        }
     }
 
     /// The builder, until something fails.
@@ -127,10 +147,17 @@ impl<'e> Emitter<'e> {
         Term { e: self, value: Value::NONE, ty, op: Op::Const, imm: ty.lane().normalize(bits) }
     }
 
-    /// The vector of numbers whose lane `k` has the bits `lane(k)`.
+    /// The vector or the mask whose lane `k` has the bits `lane(k)`.
     pub fn lanes(&'e self, ty: Type, lane: &dyn Fn(u32) -> i64) -> Term<'e> {
         if (1..ty.lanes()).all(|k| lane(k) == lane(0)) {
             return self.constant(ty, lane(0));
+        }
+        if ty.is_mask() && !self.masks_are_lanes && self.accepts(Op::MaskFromBits, ty, Type::I64) {
+            let bits = (0..ty.lanes()).fold(0, |bits, k| bits | lane(k) << k);
+            return self.write(Op::MaskFromBits, ty, &[self.constant(Type::I64, bits)], 0);
+        }
+        if ty.is_mask() {
+            return self.lanes(ty.as_int(), &|k| -lane(k)).lanes_to_mask();
         }
         self.write(Op::Lanes, ty, &[], self.table(ty.lanes(), ty.lane().bytes(), lane))
     }

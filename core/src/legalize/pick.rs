@@ -53,16 +53,16 @@ impl<'e> Picks<'e> {
 
     fn combine(&mut self) -> Term<'e> {
         let (ty, lanes) = (self.ty, self.ty.lanes());
-        let cost = |ty: Type| self.e.costs.cost(Op::Shuffle, ty, ty);
-        let crossing_costs = ty.bits() == 2 * Op::GROUP_BITS && cost(ty) > cost(ty.with_lanes(lanes / 2));
         if self.sources.len() <= 2 {
             return self.chain();
         }
+        let is_restricted = crossing_costs(self.e, ty);
         // Wide lanes cross cheaply enough if it is only once.
         let needs_one_shuffle = ty.lane_bits() >= 32 && self.are_apart();
-        let span = if crossing_costs && !needs_one_shuffle && self.regroup() { lanes / 2 } else { lanes };
+        let regroups = is_restricted && ty.bits() > Op::GROUP_BITS && !needs_one_shuffle;
+        let span = if regroups && self.regroup() { lanes / 2 } else { lanes };
         while self.sources.len() > 2 && self.sources.len().is_multiple_of(2) && self.halve(span) {}
-        if crossing_costs && self.sources.len() > 2 && self.are_apart() { self.blend() } else { self.chain() }
+        if is_restricted && self.sources.len() > 2 && self.are_apart() { self.blend() } else { self.chain() }
     }
 
     /// Whether no lane number is read in two sources, as in records with an odd number of fields.
@@ -150,6 +150,22 @@ impl<'e> Picks<'e> {
             })
         })
     }
+}
+
+/// Whether registers have two groups of lanes, and shuffles between them cost more.
+fn crossing_costs(e: &Emitter, ty: Type) -> bool {
+    let cost = |bits: u32| {
+        let ty = ty.as_int().with_lanes(bits / ty.lane_bits());
+        e.costs.cost(Op::Shuffle, ty, ty)
+    };
+    e.register_bits == 2 * Op::GROUP_BITS && cost(e.register_bits) > cost(Op::GROUP_BITS)
+}
+
+/// The type of the pieces in which a `Shuffle` that gives `result` takes its operands.
+pub fn source_type(e: &Emitter, result: Type, operand: Type) -> Type {
+    let whole = e.register(operand);
+    let is_halved = result.bits() <= Op::GROUP_BITS && operand.bits() > e.register_bits && crossing_costs(e, whole);
+    if is_halved { whole.with_lanes(whole.lanes() / 2) } else { whole }
 }
 
 /// It is added if it is not there.

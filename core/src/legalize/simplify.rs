@@ -6,9 +6,11 @@ use crate::ir::{Lane, Op, Type, eval};
 /// A cheaper term for the instruction described, if there is one.
 pub fn simplify<'e>(op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Option<Term<'e>> {
     let (a, b) = (*args.first()?, *args.last()?);
-    if op.is_lanewise() && args.iter().all(|arg| arg.op == Op::Const) {
-        let lanes = [a.imm, args.get(1).map_or(0, |arg| arg.imm), b.imm];
-        return Some(a.e.constant(ty, eval::lane(op, ty.lane(), b.ty.lane(), lanes)));
+    if args.iter().all(|arg| arg.is_known()) && op.is_lanewise() && op != Op::LanesToMask {
+        let middle = args[args.len() / 2];
+        let lane = |k: u32| eval::lane(op, ty.lane(), b.ty.lane(), [a.lane(k), middle.lane(k), b.lane(k)]);
+        let is_uniform = args.iter().all(|arg| arg.op == Op::Const);
+        return Some(if is_uniform { a.e.constant(ty, lane(0)) } else { a.e.lanes(ty, &lane) });
     }
     match op {
         Op::Add | Op::And | Op::Or | Op::Xor | Op::Mul if a.op == Op::Const => Some(b.binary(op, a)),
@@ -18,6 +20,10 @@ pub fn simplify<'e>(op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Option<Ter
         Op::Mul if b.is(1) => Some(a),
         Op::Add => counted(b).map(|lanes| a - lanes).or_else(|| counted(a).map(|lanes| b - lanes)),
         Op::Mul if ty.is_vector() && ty.lane() == Lane::I64 => narrow_product(a, b),
+        Op::And | Op::Or if ty.is_mask() && a.op == Op::LtS && b.op == Op::LtS => {
+            let [a, b] = [a, b].map(|test| test.pair_of(Op::LtS).filter(|(_, zero)| zero.is(0)));
+            Some(a?.0.binary(op, b?.0).is_negative())
+        }
         Op::And | Op::Or => {
             let (a, b) = (a.complemented()?, b.complemented()?);
             Some(!a.binary(if op == Op::And { Op::Or } else { Op::And }, b))
@@ -28,6 +34,7 @@ pub fn simplify<'e>(op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Option<Ter
             Some(!a.complemented()?.mask_to_lanes())
         }
         Op::MaskToLanes => a.of(Op::LanesToMask),
+        Op::LanesToMask if a.op == Op::Const => Some(a.e.constant(ty, a.imm)),
         Op::LanesToMask => a.of(Op::MaskToLanes),
         Op::Bitcast => bitcast(ty, a),
         Op::Splat | Op::Pad | Op::Part | Op::Extract if a.op == Op::Const => Some(a.e.constant(ty, a.imm)),
@@ -108,8 +115,9 @@ fn inside(whole: Term, first: u32, lanes: u32) -> Option<(Term, u32)> {
 }
 
 fn concat<'e>(ty: Type, low: Term<'e>, high: Term<'e>) -> Option<Term<'e>> {
-    if low.op == Op::Const && low.same(high) {
-        return Some(low.e.constant(ty, low.imm));
+    if low.is_known() && high.is_known() {
+        let half = low.ty.lanes();
+        return Some(low.e.lanes(ty, &|k| if k < half { low.lane(k) } else { high.lane(k - half) }));
     }
     let whole = low.of(Op::Part).filter(|whole| whole.ty == ty && low.imm == 0 && high.imm != 0)?;
     high.of(Op::Part).filter(|other| other.same(whole))

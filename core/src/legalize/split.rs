@@ -9,12 +9,13 @@ use arrayvec::ArrayVec;
 
 use super::convert::{self, Sources};
 use super::memory::{self, Place};
-use super::pick::Picks;
+use super::pick::{self, Picks};
 use super::term::Term;
 use super::{Pass, is_summary, lanes, masks, partial};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
-use crate::ir::{Address, Op, Shape, Type, Value, eval};
+use crate::ir::{Address, Lane, Op, Shape, Type, Value, eval};
+use crate::opt::ranges::range_of;
 
 /// Making a part recurs through the operations that it waits for, so longer chains are cut.
 const MAX_CHAIN: u8 = 12;
@@ -80,6 +81,7 @@ impl<'e> Pass<'e, '_, '_> {
         let takes_halves = || partial::takes_halves(self.e, op, self.e.register(ty), self.e.register(operand));
         match op.shape() {
             _ if matches!(op, Op::Part | Op::Concat) => whole.min(self.vectors.entries[user.index()].lanes.into()),
+            _ if op == Op::Shuffle => pick::source_type(self.e, ty, operand).lanes(),
             Shape::Convert => whole.min(self.e.register_lanes(ty)),
             Shape::Partial if operand != ty && takes_halves() => whole / 2,
             _ => whole,
@@ -92,9 +94,8 @@ impl<'e> Pass<'e, '_, '_> {
         match self.old[value].op {
             Op::Load => {
                 let piece = ty.with_lanes(u32::from(self.vectors.entries[value.index()].lanes).max(2));
-                let costs = self.e.costs;
-                let pays = piece != whole && costs.cost(Op::Part, ty.with_lanes(whole.lanes() / 2), whole) != Some(0);
-                let is_possible = || args.len() == 2 || costs.masked_cost(Op::Load, piece).is_some();
+                let pays = piece != whole && !self.e.halves_are_free;
+                let is_possible = || args.len() == 2 || self.e.costs.masked_cost(Op::Load, piece).is_some();
                 if pays && is_possible() { piece.lanes() } else { whole.lanes() }
             }
             Op::Gather => whole.lanes().min(self.e.register_lanes(self.old.ty(args[2]))),
@@ -157,8 +158,17 @@ impl<'e> Pass<'e, '_, '_> {
         if self.vectors.parts[at] != Value::NONE || self.e.output().is_none() {
             return self.e.term(self.vectors.parts[at], ty);
         }
+        // A target that keeps its loads whole may also have one for two neighbours.
+        let is_paired = self.e.halves_are_free && self.old[value].op == Op::Load && ty != self.old.ty(value);
+        if is_paired && number % 2 == 1 {
+            self.part(value, number - 1);
+            return self.e.term(self.vectors.parts[at], ty);
+        }
         let part = self.make(value, number * ty.lanes(), ty);
         self.vectors.parts[at] = part.value();
+        if is_paired {
+            self.vectors.parts[at + 1] = self.load(value, (number + 1) * ty.lanes(), ty).value();
+        }
         Term { value: self.vectors.parts[at], ..part }
     }
 
@@ -205,6 +215,16 @@ impl<'e> Pass<'e, '_, '_> {
         for offset in (0..ty.lanes()).step_by(lanes as usize) {
             sources.push(self.piece(source, first + offset, lanes));
         }
+        if op == Op::Narrow {
+            let range = range_of(self.old, source);
+            let saturating = [
+                (range.fits_unsigned(ty.lane_bits()), Op::NarrowSatU),
+                (range.fits_signed(ty.lane_bits()), Op::NarrowSatS),
+            ];
+            if let Some((_, op)) = saturating.into_iter().find(|&(fits, _)| fits) {
+                return convert::narrow(op, true, ty, sources);
+            }
+        }
         convert::convert(op, ty, sources)
     }
 
@@ -222,6 +242,7 @@ impl<'e> Pass<'e, '_, '_> {
             Op::Build => lanes::build(e, ty, first, &|k| self.scalar(args[k as usize])),
             Op::MaskFromBits => e.emit(op, ty, &[self.scalar(args[0]) >> first.min(63)], 0),
             Op::Gather => self.gather(value, first, ty),
+            Op::SumU if self.can_add_parts(args[1]) => self.sum_of_parts(value, first, ty),
             Op::Compress if ty != self.old.ty(value) => e.refuse(ty),
             _ if op.shape() == Shape::Convert => self.convert(op, ty, args[0], first),
             _ => {
@@ -235,6 +256,27 @@ impl<'e> Pass<'e, '_, '_> {
                 e.apply(op, ty, &operands)
             }
         }
+    }
+
+    /// Whether `terms` has several registers, whose lanes are so small that their sums fit.
+    fn can_add_parts(&self, terms: Value) -> bool {
+        let (ty, count) = (self.old.ty(terms), self.e.registers(self.old.ty(terms)));
+        count > 1 && range_of(self.old, terms).unsigned(ty.lane()).1 <= ty.lane().unsigned_max() / count as u64
+    }
+
+    /// The first register of a `SumU` takes all the terms, and the others stay as they were.
+    #[inline(never)]
+    fn sum_of_parts(&mut self, sum: Value, first: u32, ty: Type) -> Term<'e> {
+        let (args, e) = (self.old.args(sum), self.e);
+        let (before, terms) = (self.piece(args[0], first, ty.lanes()), self.old.ty(args[1]));
+        if first > 0 {
+            return before;
+        }
+        let (lanes, zero) = (e.register_lanes(terms), e.constant(e.register(terms), 0));
+        let total = (0..terms.lanes())
+            .step_by(lanes as usize)
+            .fold(zero, |total, first| total + self.piece(args[1], first, lanes));
+        e.emit(Op::SumU, ty, &[before, total], 0)
     }
 
     #[inline(never)]
@@ -253,7 +295,7 @@ impl<'e> Pass<'e, '_, '_> {
     #[inline(never)]
     fn shuffle(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
         let (e, old, args) = (self.e, self.old, self.old.args(value));
-        let (total, from) = (old.ty(args[0]).lanes(), self.e.register(old.ty(args[0])));
+        let (total, from) = (old.ty(args[0]).lanes(), pick::source_type(e, old.ty(value), old.ty(args[0])));
         let (mut picks, mut latest, mut register) = (Picks::new(e, from), u32::MAX, Value::NONE);
         for lane in old.pattern(value).skip(first as usize).take(ty.lanes() as usize) {
             let start = lane & !(from.lanes() - 1);
@@ -287,6 +329,10 @@ impl<'e> Pass<'e, '_, '_> {
                     vector = original;
                 }
                 e.emit(Op::Any, inst.ty, &[self.fold(Op::Or, vector, 0, 1)], 0)
+            }
+            // Joining masks in their own registers is cheaper than joining their bits.
+            _ if !e.masks_are_lanes && lanes < total && total <= e.register_bits / 8 => {
+                masks::bits(self.convert(Op::ResizeMask, Type::new(Lane::M8, total), vector, 0))
             }
             _ => (0..total).step_by(lanes as usize).fold(e.constant(inst.ty, 0), |bits, first| {
                 bits | masks::bits(self.piece(vector, first, lanes)) << first

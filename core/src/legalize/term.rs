@@ -48,6 +48,16 @@ impl<'e> Term<'e> {
         (self.op == Op::Const).then_some(self.imm)
     }
 
+    /// Whether all its lanes are known.
+    pub fn is_known(self) -> bool {
+        self.op == Op::Const || self.op == Op::Lanes && self.value != Value::NONE
+    }
+
+    /// The bits of lane `k`, if it `is_known`.
+    pub fn lane(self, k: u32) -> i64 {
+        self.e.output().filter(|_| self.op == Op::Lanes).map_or(self.imm, |output| output.lane(self.value, k))
+    }
+
     pub fn is(self, bits: i64) -> bool {
         self.op == Op::Const && self.imm == self.ty.lane().normalize(bits)
     }
