@@ -20,7 +20,7 @@ fn a_pure_call_is_merged_hoisted_or_dropped_but_never_made_in_vain() {
     let (runtime, calls) = (Runtime::new().unwrap(), Cell::new(0));
     let half = |_: &mut Context, args: &[Value]| {
         calls.set(calls.get() + 1);
-        if args[0].bits() % 2 == 0 { Ok(Value::from_bits(args[0].bits() / 2)) } else { Err(HostError) }
+        if args[0].bits().is_multiple_of(2) { Ok(Value::from_bits(args[0].bits() / 2)) } else { Err(HostError) }
     };
     for mut cx in compilers(&runtime) {
         cx.bind_local_function("half", &half).unwrap();
