@@ -95,6 +95,12 @@ impl<'a> Arena<'a> {
         Ok(BumpVec::try_from_iter_in(items, self.0)?)
     }
 
+    pub fn vec_of<T: Copy>(self, items: &[T]) -> Result<Vec<'a, T>> {
+        let mut vec = self.with_capacity(items.len())?;
+        vec.try_extend_from_slice_copy(items)?;
+        Ok(vec)
+    }
+
     pub fn filled<T: Copy>(self, len: usize, value: T) -> Result<&'a mut [T]> {
         Ok(self.0.try_alloc_slice_fill(len, value)?.into_mut())
     }
