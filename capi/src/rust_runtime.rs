@@ -14,7 +14,6 @@ static ALLOCATOR: Malloc = Malloc;
 unsafe extern "C" {
     fn posix_memalign(out: *mut *mut u8, align: usize, size: usize) -> i32;
     fn free(memory: *mut u8);
-    fn write(file: i32, bytes: *const u8, len: usize) -> isize;
 }
 
 // SAFETY: it forwards to the C library, or gives nothing.
@@ -39,16 +38,10 @@ unsafe impl GlobalAlloc for Malloc {
     }
 }
 
-/// Only a bug panics. An undefined instruction then hands it to the host's fault handler.
+/// Only a bug panics. An undefined instruction then hands it to the host's fault handler. Ignoring the message lets the
+/// optimizer drop all of them, with their locations; a debug build of the library prints them.
 #[panic_handler]
-fn panic(_info: &core::panic::PanicInfo) -> ! {
-    #[cfg(feature = "std")]
-    {
-        let mut message = arrayvec::ArrayString::<400>::new();
-        _ = core::fmt::write(&mut message, format_args!("a bug in segjit: {_info}\n"));
-        // SAFETY: the message has that many bytes.
-        unsafe { write(2, message.as_ptr(), message.len()) };
-    }
+fn panic(_: &core::panic::PanicInfo) -> ! {
     // SAFETY: it only faults.
     unsafe {
         #[cfg(target_arch = "x86_64")]
