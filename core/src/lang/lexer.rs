@@ -75,6 +75,9 @@ impl<'s, 'd, 't> Lexer<'s, 'd, 't> {
     }
 
     pub fn new(source: &'s Source<'d, 't>) -> Result<Self> {
+        if let [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, ..] | [_, 0, ..] = source.bytes {
+            return Err(invalid!(source, Span::NOWHERE, "the source is UTF-16, or is not text: save it as UTF-8"));
+        }
         let mut lexer = Lexer::at(source, Token { kind: Kind::End, span: Span::default(), line: 1 });
         lexer.advance()?;
         Ok(lexer)
@@ -186,9 +189,7 @@ impl<'s, 'd, 't> Lexer<'s, 'd, 't> {
             [b'?', ..] => (1, "there is no `?:`: write `if c { a } else { b }`"),
             [b'\'', ..] => (1, "there are no character literals: write the byte's number, such as 10 for a line feed"),
             [b'"', ..] => (1, "there are no strings: pass text in a segment"),
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=0xff, 0, ..] | [0, 0, 0xfe, 0xff, ..] => {
-                (1, "this text is UTF-16 or UTF-32: save it as UTF-8")
-            }
+
             [0, ..] => (1, "found a NUL byte: the source is text, and its length does not count a terminator"),
             _ => match rest.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next()) {
                 Some(found @ '!'..='~') => return invalid!(self.source, span(1), "`{found}` has no meaning here"),

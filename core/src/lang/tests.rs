@@ -1,5 +1,6 @@
 //! What the file tests cannot hold: encodings, and sources too large to write out.
 
+use std::boxed::Box;
 use std::format;
 use std::string::{String, ToString};
 use std::vec::Vec;
@@ -23,13 +24,13 @@ impl Bindings for Unbound {
 }
 
 /// The raw IR of `f`, which names the line of each check.
-fn compile(source: impl AsRef<[u8]>) -> core::result::Result<String, (Status, Diagnostic)> {
+fn compile(source: impl AsRef<[u8]>) -> core::result::Result<String, (Status, Box<Diagnostic>)> {
     let (arenas, mut diagnostic) = (test_arenas(), Diagnostic::default());
     let lowered = lower(source.as_ref(), "f", arenas.scratch(), &mut diagnostic);
     let program = lowered.and_then(|(builder, root)| {
         builder.finish(root, &Options::default(), &mut Unbound, arenas.lasting(), arenas.scratch())
     });
-    program.map(|program| program.function.to_string()).map_err(|error| (error.status(), diagnostic))
+    program.map(|program| program.function.to_string()).map_err(|error| (error.status(), diagnostic.into()))
 }
 
 /// Lowers on a stack of 64 KiB, which is the least that some systems give a thread.
@@ -67,7 +68,7 @@ fn line_endings_and_comments_change_nothing() {
 fn a_fault_keeps_its_line_and_column() {
     for variant in variants(&CLEAN.replace("[0]", "[nope]")) {
         let (_, diagnostic) = compile(&variant).unwrap_err();
-        assert_eq!((diagnostic.line, diagnostic.column, &variant[diagnostic.span]), (7, 17, &b"nope"[..]));
+        assert_eq!((diagnostic.line, diagnostic.column, &variant[diagnostic.span.clone()]), (7, 17, &b"nope"[..]));
     }
     assert_eq!(compile("\u{feff}nope").unwrap_err().1.column, 1);
 }
