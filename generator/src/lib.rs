@@ -79,7 +79,10 @@ impl Campaign {
     fn explain(&self, seed: u64, message: String) -> Failure {
         let fault =
             |case: &Case| isolated(2, || Rig::default().check(&case.clone().into()).map(|()| String::new())).err();
-        let kind = |message: &str| message.split(':').next().map(String::from);
+        let kind = |message: &str| match message.split_once(':') {
+            Some(("compiling fails", cause)) => cause.replace(|c: char| c.is_ascii_digit(), ""),
+            other => other.map_or(message, |(kind, _)| kind).into(),
+        };
         let fails = |case: &Case| fault(case).is_some_and(|other| kind(&other) == kind(&message));
         let found = self.trial(seed, &Rig::default()).cases().filter(|_| !self.is_builder).find(fails);
         // Whatever is taken from an invalid program leaves an invalid one.

@@ -1,8 +1,11 @@
 //! What the checks and branches above a point say about its values, so that the builder need not test them again.
 //!
 //! Each block has a list of facts that goes on into its dominator's. Only the latest few are looked at.
+//!
+//! A comparison is decided only by facts on the same two values, and by facts that compare what they are made from with
+//! constants. The loop analysis relies on it: a test of loaded data never stands in for the check of a linear index.
 
-use super::ranges::{self, Range, range_of};
+use super::ranges::{self, Range};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Function, Op, Value};
@@ -55,19 +58,19 @@ impl Relation {
         self.signed & !other.signed == 0 && self.unsigned & !other.unsigned == 0
     }
 
-    /// What is left of the `range` of `a`, if `b` is in `other`.
-    fn narrow(self, range: Range, other: Range) -> Range {
-        let are_natural = other.is_non_negative() && (range.is_non_negative() || self.unsigned & GREATER == 0);
+    /// What is left of the `range` of `a`, if `b` is this constant.
+    fn narrow(self, range: Range, other: i64) -> Range {
+        let are_natural = other >= 0 && (range.is_non_negative() || self.unsigned & GREATER == 0);
         let (orders, mut bounds) = match are_natural {
             true => (self.signed & self.unsigned, Range::new(0, i64::MAX)),
             false => (self.signed, Range::new(i64::MIN, i64::MAX)),
         };
         let gap = i64::from(orders & EQUAL == 0);
         if orders & GREATER == 0 {
-            bounds.max = other.max.saturating_sub(gap);
+            bounds.max = other.saturating_sub(gap);
         }
-        if orders & LESS == 0 || other == Range::exactly(range.min) {
-            bounds.min = other.min.saturating_add(gap);
+        if orders & LESS == 0 || other == range.min {
+            bounds.min = other.saturating_add(gap);
         }
         range.intersection(bounds).unwrap_or(range)
     }
@@ -79,10 +82,12 @@ pub struct Known {
     latest: u32,
     /// A bit for each value that they mention, by its number modulo 64, so that most questions need no search.
     mentioned: u64,
+    /// Likewise, for the values that they compare with constants.
+    bounded: u64,
 }
 
 impl Known {
-    pub const NOTHING: Known = Known { latest: u32::MAX, mentioned: 0 };
+    pub const NOTHING: Known = Known { latest: u32::MAX, mentioned: 0, bounded: 0 };
 }
 
 fn bit(value: Value) -> u64 {
@@ -118,8 +123,11 @@ impl<'a> Facts<'a> {
             _ => {
                 let relation = Relation::of(f, condition, holds);
                 self.all.try_push((relation, known.latest))?;
-                let mentioned = known.mentioned | bit(relation.a) | bit(relation.b);
-                Ok(Known { latest: self.all.len() as u32 - 1, mentioned })
+                let Relation { a, b, .. } = relation;
+                let bound = |value, by: Value| if b != Value::NONE && f[by].op == Op::Const { bit(value) } else { 0 };
+                let (mentioned, bounded) =
+                    (known.mentioned | bit(a) | bit(b), known.bounded | bound(a, b) | bound(b, a));
+                Ok(Known { latest: self.all.len() as u32 - 1, mentioned, bounded })
             }
         }
     }
@@ -162,7 +170,9 @@ impl<'a> Facts<'a> {
             }
         }
         let mut by_ranges = None;
-        if let Some(&[a, b]) = f.args(condition).as_array().filter(|&&[a, _]| f.ty(a).is_int()) {
+        // Without facts, ranges say no more than they did when the comparison was folded.
+        let has_facts = known.bounded != 0 || found.signed & found.unsigned != ANY;
+        if let Some(&[a, b]) = f.args(condition).as_array().filter(|&&[a, _]| has_facts && f.ty(a).is_int()) {
             let (left, right) = (self.range(f, known, a), self.range(f, known, b));
             by_ranges = ranges::decide(f[condition].op, f.ty(a).lane(), left, right);
             // The two orders agree on values that are not negative. What is above such a value by sign, or below
@@ -180,9 +190,14 @@ impl<'a> Facts<'a> {
     }
 
     fn range(&self, f: &Function, known: Known, value: Value) -> Range {
-        let narrow =
-            |range, fact: Relation| if fact.b == Value::NONE { range } else { fact.narrow(range, range_of(f, fact.b)) };
-        ranges::range_under(f, value, &|value, range| self.about(known, value).fold(range, narrow))
+        let narrow = |range, fact: Relation| match fact.b {
+            Value::NONE => range,
+            other => f.constant(other).map_or(range, |other| fact.narrow(range, other)),
+        };
+        let is_bounded = |value| known.bounded & bit(value) != 0;
+        ranges::range_under(f, value, &|value, range| {
+            if is_bounded(value) { self.about(known, value).fold(range, narrow) } else { range }
+        })
     }
 }
 

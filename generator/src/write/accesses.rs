@@ -131,6 +131,27 @@ impl Writer<'_> {
                 self.bumps.push(statement!("{name} += 1;"));
                 Index { node: expression!(ty, "{name}"), reach: Reach { fixed: start, ..rising } }
             }
+            17 | 18 if is_free => {
+                let (i, n, by) = (self.position(), self.count(), self.dice.pick(&[1, 1, 2, 5]));
+                let node = match self.dice.below(5) {
+                    0 => expression!(ty, "min($ + {by}, $ - 1)", i, n),
+                    1 => expression!(ty, "max($ - {by}, 0)", i),
+                    2 => expression!(ty, "min(max($ - {by}, 0), $ - 1)", i, n),
+                    3 => expression!(ty, "(if $ + {by} < $ {{ $ + {by} }} else {{ $ }})", i.clone(), n, i.clone(), i),
+                    _ => expression!(ty, "(if $ >= {by} {{ $ - {by} }} else {{ 0 }})", i.clone(), i),
+                };
+                Index { node, reach: rising }
+            }
+            19 => {
+                let (bias, other) = (self.parameter("bias", ty, Role::Bias, 1), self.integer_type());
+                let moved = expression!(ty, "($ + $)", self.position(), self.read(bias)).cast(other);
+                Index { node: expression!(other, "($ - $)", moved, self.read(bias).cast(other)), reach: rising }
+            }
+            20 if self.dice.percent(40) => {
+                let (step, index) =
+                    (self.dice.pick(&[2, 3, 4]), expression!(ty, "($ - 1 - $)", self.count(), self.position()));
+                Index { node: expression!(ty, "($ * {step})", index), reach: Reach { step, ..rising } }
+            }
             _ => self.linear(1, 0),
         };
         if self.dice.percent(18) { self.with_offset(index) } else { index }

@@ -46,6 +46,7 @@ impl Writer<'_> {
             _ if self.has_boxes() && ty.with_box(true) == self.program.boxed && !ty.boxed && self.dice.percent(60) => {
                 expression!(ty, "unbox($)", self.leaf(ty.with_box(true)))
             }
+            0..13 if let Some(narrow) = self.narrow_source(ty) => self.load(narrow).cast(ty),
             0..11 if is_number && (self.inside.is_some() || self.dice.percent(40)) => self.load(ty),
             11..14 if is_number && self.inside.is_some() => {
                 let from = self.number_type(ty.lanes);
@@ -55,6 +56,13 @@ impl Writer<'_> {
             0..16 if ty.class == Class::Bool => self.comparison(ty, 0),
             _ => self.invariant(ty),
         }
+    }
+
+    /// The type in memory of a value that is worked on as `ty`, if it is narrower.
+    pub(super) fn narrow_source(&mut self, ty: Type) -> Option<Type> {
+        let narrow = self.narrow.filter(|narrow| ty.is_int() && !ty.is_vector() && narrow.bits < ty.bits)?;
+        let class = self.dice.weighted(&[(8, narrow.class), (1, Class::Signed), (1, Class::Unsigned)]);
+        self.inside.is_some().then_some(Type { class, ..narrow })
     }
 
     pub(super) fn expression(&mut self, ty: Type, depth: u32) -> Node {

@@ -115,6 +115,10 @@ impl Writer<'_> {
             ));
         }
         let (kept, counter) = (kept.name, self.counter);
+        if self.dice.percent(12) {
+            let (arm, by) = (Node::block(stores), self.dice.pick(&["+= 2", "-= 1", "+= 1"]));
+            return vec![statement!("if $ {{ {kept} {by};$}}", self.condition(), arm)];
+        }
         match self.dice.percent(15) {
             true => stores.into_iter().chain([statement!("{kept} += $ as {counter};", self.condition())]).collect(),
             false => vec![statement!("if $ {{$ {kept} += 1; }}", self.condition(), Node::block(stores))],
@@ -151,7 +155,23 @@ impl Writer<'_> {
         let ty = self.number_type(1);
         let segment = self.segment(ty, true);
         let [to, from] = [(); 2].map(|()| self.dice.pick(&[0, 0, 1, 2, 3, 4, 8, 16, 33, 64]));
-        let index = match self.dice.below(5) {
+        let index = match self.dice.below(7) {
+            5 => {
+                let (near, held) = (self.linear(1, 0), self.name("held"));
+                let node = expression!(self.counter, "($ - 1 - $)", self.count(), self.position());
+                let far = Index { node, reach: near.reach };
+                let [near, far] = [near, far].map(|index| self.place(segment, ty, index));
+                let [from_near, from_far] = [&near, &far].map(|place| place.clone().into_load(ty));
+                return vec![statement!("let {held} = $; $ = $; $ = {held};", from_near, near, from_far, far)];
+            }
+            6 => {
+                let (s, walk) = (self.program.parameters[segment].name.clone(), self.name("walk"));
+                let size = ty.bytes();
+                self.usage(segment).reaches.push(Reach { fixed: size, step: size, ..Reach::default() });
+                self.before.push(statement!("let {walk} = {s};"));
+                self.bumps.push(statement!("{walk} = {walk}.slice({size}, {walk}.len - {size});"));
+                return vec![statement!("{walk}.{ty}[0] += $;", self.leaf(ty))];
+            }
             0 => self.data_index(),
             1 => Index { node: Node::literal(Type::I64, to as u64), reach: Reach { fixed: to, ..Reach::default() } },
             _ => {

@@ -18,7 +18,7 @@ impl<'w> Writer<'w> {
     /// A loop, with the statements that it needs before and after it.
     pub(super) fn counted_loop(&mut self, row: Option<String>, write_body: Body<'w>) -> Vec<Node> {
         let outer = (self.inside.take(), take(&mut self.before), take(&mut self.bumps), take(&mut self.after));
-        let (i, shape) = (self.name("x"), if self.dice.percent(40) { 0 } else { self.dice.below(18) });
+        let (i, shape) = (self.name("x"), if self.dice.percent(40) { 0 } else { self.dice.below(24) });
         self.inside = Some(Loop { position: i.clone(), row, may_continue: shape < 11 });
         let test = (shape == 17).then(|| self.comparison(Type::BOOL, 0));
         let mut body = self.scoped(write_body);
@@ -83,6 +83,44 @@ impl<'w> Writer<'w> {
             16 if is_signed => {
                 let start = statement!("let {i} = $ - 1;", n);
                 return self.observed(i, start, statement!("while {i} >= 0 {{$ {i} -= {step}; }}", body));
+            }
+            18 => {
+                let stride = self.parameter("stride", ty, Role::Stride, 2);
+                let whole = statement!("while {i} < $ {{$ {i} += $; }}", n, body, self.read(stride));
+                return self.observed(i, from_zero, whole);
+            }
+            19 => {
+                let (start, order) =
+                    (statement!("let {i}: {ty} = 0; let {j} = $;", n), self.dice.pick(&["<", "<", "<=", "!="]));
+                return self.observed(
+                    &j,
+                    start,
+                    statement!("while {i} {order} {j} {{$ {i} += 1; {j} -= {step}; }}", body),
+                );
+            }
+            20 | 21 => {
+                let other = self.integer_type();
+                let tests = [
+                    format!("{i} + {step} <= $"),
+                    format!("$ - {i} >= {step}"),
+                    format!("{i} * {step} < $"),
+                    format!("!({i} >= $)"),
+                    format!("({i} as {other}) < ($ as {other})"),
+                ];
+                let text = format!("while {} {{$ {i} += {step}; }}", self.dice.pick(&tests));
+                return self.observed(i, from_zero, Node { text, ..statement!("", n, body) });
+            }
+            22 => {
+                let bias = self.parameter("bias", ty, Role::Bias, 1);
+                let (low, order) = (self.program.parameters[bias].name.clone(), self.dice.pick(&["<", "<=", "!="]));
+                let whole =
+                    statement!("while {j} {order} {low} + $ {{ let {i} = {j} - {low};$ {j} += {step}; }}", n, body);
+                return self.observed(&j, statement!("let {j} = {low};"), whole);
+            }
+            23 => {
+                let order = self.dice.pick(&["==", ">="]);
+                let whole = statement!("while true {{$ if {i} + 1 {order} $ {{ break; }} {i} += 1; }}", body, n);
+                return self.observed(i, from_zero, whole);
             }
             _ => match test {
                 Some(test) => {

@@ -48,6 +48,8 @@ struct Writer<'d> {
     counter: Type,
     /// Most values have this type, as in real kernels.
     theme: Type,
+    /// Wider integers are mostly loaded as this type, so that their ranges are small.
+    narrow: Option<Type>,
     /// In percent, how often to write what keeps a loop from vector code, or is likely to trap.
     wildness: usize,
     /// How many more statements may be nested in others.
@@ -92,9 +94,24 @@ pub fn program(dice: &mut Dice, family: Option<Family>) -> Program {
         Nests => dice.pick(&[0, 0, 8]),
         _ => 0,
     };
+    let narrow = dice.pick_any(Type::integers().filter(|ty| ty.bits < theme.bits)).filter(|_| dice.percent(45));
     let (scope, before, bumps, after) = Default::default();
-    Writer { dice, program, scope, inside: None, before, bumps, after, counter, theme, wildness, fuel: 12, names: 0 }
-        .kernel()
+    Writer {
+        dice,
+        program,
+        scope,
+        inside: None,
+        before,
+        bumps,
+        after,
+        counter,
+        theme,
+        narrow,
+        wildness,
+        fuel: 12,
+        names: 0,
+    }
+    .kernel()
 }
 
 impl Writer<'_> {

@@ -59,7 +59,7 @@ impl<'w> Writer<'w> {
     }
 
     pub(super) fn value(&mut self, ty: Type) -> Node {
-        let depth = self.dice.pick(&[0, 1, 1, 1, 2, 2, 3]);
+        let depth = self.dice.pick(&[0, 1, 1, 1, 2, 2, 3]) + u32::from(self.narrow.is_some() && self.dice.percent(50));
         self.expression(ty, depth)
     }
 
@@ -71,7 +71,8 @@ impl<'w> Writer<'w> {
     pub(super) fn store(&mut self) -> Vec<Node> {
         let ty = self.value_type();
         let op = self.dice.pick(&["", "", "", "", "", "+", "-", "*", if ty.is_int() { "^" } else { "" }]);
-        vec![statement!("$ {op}= $;", self.target(ty), self.value(ty))]
+        let stored = self.narrow_source(ty).filter(|_| self.dice.percent(60)).unwrap_or(ty);
+        vec![statement!("$ {op}= $;", self.target(stored), self.value(ty).cast(stored))]
     }
 
     fn assignment(&mut self) -> Vec<Node> {
