@@ -85,6 +85,11 @@ impl<'a> Builder<'a> {
         Ok(self.nodes.try_push(node)?)
     }
 
+    pub fn finish(mut self, scratch: Arena) -> Result<Function<'a>> {
+        self.function.finish(scratch)?;
+        Ok(self.function)
+    }
+
     /// Finishes the function and puts it in `slot`. What was there gives its memory to the next function.
     pub fn finish_into(&mut self, slot: &mut Function<'a>, scratch: Arena) -> Result {
         self.function.finish(scratch)?;
@@ -237,6 +242,17 @@ impl<'a> Builder<'a> {
             Some(holds) => self.jump(if holds { then } else { otherwise }, &[]),
             None => self.fork(condition, then, otherwise),
         }
+    }
+
+    /// Like `branch`, for a condition that an earlier pass has tried to decide. Nothing is learned from it either.
+    pub fn branch_as_is(&mut self, condition: Value, then: Block, otherwise: Block) -> Result {
+        if self.constant(condition).is_some() {
+            return self.branch(condition, then, otherwise);
+        }
+        self.add_edge(then, &[]);
+        self.add_edge(otherwise, &[]);
+        let targets = Function::branch_imm(then, otherwise);
+        self.function.append(self.current, Op::Branch, Type::VOID, &[condition], targets).map(drop)
     }
 
     fn fork(&mut self, condition: Value, then: Block, otherwise: Block) -> Result {

@@ -82,13 +82,37 @@ impl<'a> Function<'a> {
             insts: arena.with_capacity(capacity)?,
             args: arena.with_capacity(2 * capacity)?,
             most_args: 0,
-            blocks: arena.with_capacity(capacity / 6)?,
+            blocks: arena.with_capacity(capacity / 5)?,
             data: arena.vec(),
             order: arena.vec(),
             uses: arena.vec(),
         };
         function.new_block()?;
         Ok(function)
+    }
+
+    /// A copy in `arena` that has no room to spare.
+    pub fn copy_to<'c>(&self, arena: Arena<'c>) -> Result<Function<'c>> {
+        let mut data = arena.with_capacity(self.data.len())?;
+        for table in self.data.iter() {
+            data.try_push(&*arena.copy(table)?)?;
+        }
+        Ok(Function {
+            reassoc: self.reassoc,
+            arena,
+            insts: arena.vec_of(&self.insts)?,
+            args: arena.vec_of(&self.args)?,
+            most_args: self.most_args,
+            blocks: arena.vec_of(&self.blocks)?,
+            data,
+            order: arena.vec_of(&self.order)?,
+            uses: arena.vec_of(&self.uses)?,
+        })
+    }
+
+    /// Where it grows. While a pass writes it, no other arena may be able to.
+    pub fn arena(&self) -> Arena<'a> {
+        self.arena
     }
 
     /// Empties the function, so that a later pass can write into its memory.
