@@ -13,7 +13,7 @@ pub fn all() -> impl Iterator<Item = Case> {
         ("value", value, 40),
         ("condition", condition, 30),
         ("update", update, 12),
-        ("tail", tail, 30),
+        ("tail", tail, 60),
         ("piece", piece, 10),
         ("shuffle", shuffle, 30),
     ];
@@ -127,32 +127,46 @@ fn update(w: &mut Writer, ty: Type) {
     w.b.store(w.buffer, offset, result).unwrap();
 }
 
-/// An operation on a masked load that ends where memory does, used only under that mask.
+/// An operation on a masked load that ends where memory does, and what it goes to.
 fn tail(w: &mut Writer, ty: Type) {
-    let (ty, zero) = (ty.as_int(), w.constant(Type::I64, 0));
+    let zero = w.constant(Type::I64, 0);
     let (count, other) = (w.loaded(Type::I64, Domain::UpTo(ty.lanes())), Tree::default().leaf(w, ty));
     let (mask, index) = (w.emit(Prefix, ty.condition(), &[count], 0), w.binary(Sub, zero, count));
     let (offset, shift) = (w.reserve(ty, Domain::Any) + w.slot as i32, ty.lane().bytes().ilog2() as u8);
     let loaded = w.emit(Load, ty, &[w.buffer, index, mask], Address { offset, shift, streaming: false }.pack());
     let three = w.constant(ty, 3);
-    let result = match w.random.choose(&[Add, Sub, Mul, MaxS, Xor, Abs, Popcount, Shl, ShrS, Load, LtU, Ne]) {
+    let ops: &[Op] = match ty.is_float() {
+        true => &[FAdd, FSub, Fma, Fma, Sqrt, Load, FLt],
+        false => &[Add, Sub, Mul, MaxS, And, Xor, Abs, Popcount, Shl, ShrS, Load, LtU, Ne],
+    };
+    let mut result = match w.random.choose(ops) {
+        Fma => {
+            let factor = w.input(ty, Domain::Any);
+            w.emit(Fma, ty, &[factor, loaded, other], 0)
+        }
         Load => loaded,
-        op @ (Abs | Popcount) => w.emit(op, ty, &[loaded], 0),
+        op @ (Abs | Popcount | Sqrt) => w.emit(op, ty, &[loaded], 0),
         op @ (Shl | ShrS) => w.binary(op, loaded, three),
-        op @ (LtU | Ne) => {
+        op @ (LtU | Ne | FLt) => {
             let tested = w.emit(op, ty.condition(), &[loaded, other], 0);
             let result = w.binary(And, tested, mask);
             return w.output(result);
         }
+        op if w.random.below(2) == 0 => w.binary(op, loaded, other),
         op => w.binary(op, other, loaded),
     };
-    let idle = match w.random.below(3) {
+    if w.random.below(2) == 0 {
+        result = w.binary(ops[1], result, three);
+    }
+    let idle = match w.random.below(5) {
         0 => {
             w.emit(Store, Type::VOID, &[w.buffer, zero, result, mask], 0);
             return;
         }
         1 => w.constant(ty, 0),
-        _ => other,
+        2 => other,
+        3 => three,
+        _ => return w.output(result),
     };
     let result = w.emit(Select, ty, &[mask, result, idle], 0);
     w.output(result);

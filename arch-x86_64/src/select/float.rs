@@ -5,8 +5,8 @@ use segjit_core::error::Result;
 use segjit_core::ir::{Op, Shape, Type, Value, eval};
 
 use super::constant::repeated;
-use super::draft::{Draft, Source};
-use super::{Node, Select, float_row, operand_size};
+use super::draft::{Draft, Predicate, Source};
+use super::{Node, Select, float_row, lane_row, operand_size};
 use crate::encode::Opcode::*;
 use crate::inst::Recipe;
 
@@ -79,19 +79,28 @@ pub fn maximum(s: &mut Select, n: &Node) -> Result<VReg> {
     s.vector(Draft::new(Vpternlogd, size).recipe(Recipe::TruthTable).read(x).read(y).read(signs).imm(0xD4))
 }
 
+/// In the table, the 231 form comes 4 rows after the 132 form, `vfmsub` 8 rows after `vfmadd`, and `vfnmadd` 16.
 pub fn multiply_add(s: &mut Select, n: &Node) -> Result<VReg> {
-    let (mut x, mut y, mut addend, mut first) = (n.args[0], n.args[1], n.args[2], Vfmadd132ps);
+    let (mut x, mut y, mut addend, mut opcode) = (n.args[0], n.args[1], n.args[2], n.opcode);
     if let Some([negated]) = s.fused(x, Op::FNeg) {
-        (x, first) = (negated, Vfnmadd132ps);
+        (x, opcode) = (negated, opcode.plus(16));
     } else if let Some([negated]) = s.fused(y, Op::FNeg) {
-        (y, first) = (negated, Vfnmadd132ps);
+        (y, opcode) = (negated, opcode.plus(16));
     } else if let Some([negated]) = s.fused(addend, Op::FNeg) {
-        (addend, first) = (negated, Vfmsub132ps);
+        (addend, opcode) = (negated, opcode.plus(8));
     }
-    let (opcode, (x, y)) = (first.plus(float_row(n.ty)), s.memory_last(x, y));
-    let draft = Draft::new(opcode, n.size()).recipe(Recipe::MultiplyAdd).read(s.reg(addend)).read(s.reg(x));
-    let draft = draft.source(s.source(y, opcode, n.size()));
-    s.vector(draft)
+    let addend = s.reg(addend);
+    // It can merge only into one of its own operands.
+    let blend = s.live_lanes.take_if(|(_, predicate)| ![VReg::NONE, addend].contains(&predicate.otherwise));
+    let (x, y) = s.memory_last(x, y);
+    let draft = match s.predicate() {
+        Some(predicate) if predicate.otherwise == addend => Draft::new(opcode.plus(4), n.size()),
+        _ => Draft::new(opcode, n.size()).recipe(Recipe::MultiplyAdd).read(addend),
+    };
+    let draft = draft.read(s.reg(x)).source(s.source(y, opcode, n.size()));
+    let result = s.lanewise(n, draft)?;
+    let Some((_, Predicate { mask, otherwise })) = blend else { return Ok(result) };
+    s.vector(Draft::new(Vpblendmb.plus(lane_row(n.ty)), n.size()).read(otherwise).read(result).under(mask))
 }
 
 /// `a < b ? a : b` is exactly `vminps`, and `b < a ? a : b` is `vmaxps`.

@@ -144,6 +144,13 @@ pub fn compress(s: &mut Select, n: &Node) -> Result<VReg> {
     s.vector(draft)
 }
 
+/// The `MaskBits` of the mask of a `Compress`, which its count has most likely needed just before.
+fn earlier_bits(s: &Select, n: &Node) -> Option<Value> {
+    let body = s.f.body(s.f[n.value].block);
+    let recent = body[..body.partition_point(|&earlier| earlier < n.value)].iter().rev().take(32);
+    recent.copied().find(|&earlier| s.f.matches(earlier, Op::MaskBits) == Some([n.args[0]]))
+}
+
 /// At most eight lanes. What a narrow mask has beyond its lanes only chooses among the unspecified ones.
 pub fn compress_by_table(s: &mut Select, n: &Node) -> Result<VReg> {
     let (size, values) = (n.size(), n.args[1]);
@@ -153,7 +160,10 @@ pub fn compress_by_table(s: &mut Select, n: &Node) -> Result<VReg> {
             let draft = Draft::new(Vmovmskps, size).read(s.reg(n.args[0]));
             s.general(draft)?
         }
-        _ => s.lane_bits(n.args[0])?,
+        _ => match earlier_bits(s, n) {
+            Some(bits) => s.reg(bits),
+            None => s.lane_bits(n.args[0])?,
+        },
     };
     if n.ty.lane_bits() == 8 {
         bits = s.general(Draft::new(MovzxByte, 4).read(bits))?;

@@ -5,7 +5,7 @@ use segjit_core::error::Result;
 use segjit_core::ir::{Op, Shape, Type, Value};
 
 use super::compare::{Comparison, is_comparison};
-use super::draft::{Draft, Predicate, Source};
+use super::draft::{Draft, Predicate};
 use super::{Node, Select, float, lane_row, operand_size};
 use crate::encode::Condition;
 use crate::encode::Opcode::{self, *};
@@ -91,9 +91,8 @@ impl Select<'_, '_> {
     /// `mask & comparison` as one instruction, which may also read memory under that mask.
     fn compare_under(&mut self, comparison: Value, mask: Value) -> Result<VReg> {
         let bits = self.reg(mask);
-        self.live_lanes = Some((mask, Predicate { mask: bits, otherwise: VReg::NONE }));
-        let draft = self.compare_to_mask(comparison);
-        self.live_lanes = None;
+        let predicate = Predicate { mask: bits, otherwise: VReg::NONE };
+        let draft = self.under(mask, predicate, |s| s.compare_to_mask(comparison));
         self.compute(Kind::MASK, draft.under(bits))
     }
 
@@ -133,17 +132,14 @@ impl Select<'_, '_> {
         let is_zeroing = self.is_zero(otherwise);
         let predicate = Predicate { mask: bits, otherwise: if is_zeroing { VReg::NONE } else { self.reg(otherwise) } };
         if self.takes_predicate(then) {
-            return self.predicated(then, mask, predicate);
+            return self.under(mask, predicate, |s| s.value(then));
         }
-        let opcode = Vpblendmb.plus(lane_row(n.ty));
-        self.live_lanes = Some((mask, predicate));
-        let source = self.source(then, opcode, n.size());
-        self.live_lanes = None;
-        let draft = match (source, is_zeroing) {
-            (_, false) => Draft::new(opcode, n.size()).read(predicate.otherwise).source(source).under(bits),
-            (Source::Reg(input), true) => Draft::new(opcode, n.size()).read(input).read(input).zeroing(bits),
-            (_, true) => Draft::new(opcode, n.size()).read(self.zero(n.size())?).source(source).under(bits),
+        let row = lane_row(n.ty);
+        let draft = match is_zeroing {
+            true => Draft::new(Vmovdqu8.plus(2 * row), n.size()).zeroing(bits),
+            false => Draft::new(Vpblendmb.plus(row), n.size()).read(predicate.otherwise).under(bits),
         };
+        let draft = draft.source(self.under(mask, predicate, |s| s.source(then, draft.inst.opcode, n.size())));
         self.vector(draft)
     }
 }

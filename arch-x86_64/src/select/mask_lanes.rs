@@ -48,7 +48,7 @@ impl Select<'_, '_> {
     fn derive_truth(&mut self, mask: Value, need: Need, depth: u32) -> Result<Truth> {
         let (op, args, size) = (self.f[mask].op, self.f.args(mask), operand_size(self.f.ty(mask)));
         if is_comparison(op) {
-            return self.compare_lanes(op, args[0], args[1], need);
+            return Ok(Truth { lanes: self.compare_lanes(op, args[0], args[1], need)?, inverted: false });
         }
         let a = self.truth(args[0], need, depth)?;
         let Some(&b) = args.get(1) else { return Ok(Truth { inverted: !a.inverted, ..a }) };
@@ -64,40 +64,23 @@ impl Select<'_, '_> {
         Ok(Truth { lanes: self.apply(opcode, size, &inputs.map(|input| input.lanes))?, inverted })
     }
 
-    fn compare_lanes(&mut self, op: Op, a: Value, b: Value, need: Need) -> Result<Truth> {
+    fn compare_lanes(&mut self, op: Op, a: Value, b: Value, need: Need) -> Result<VReg> {
         let ty = self.f.ty(a);
         let (size, row) = (operand_size(ty), lane_row(ty));
-        let (opcode, (first, last), inverted) = match op {
-            Op::LtS if need == Need::Sign && self.is_zero(b) => {
-                return Ok(Truth { lanes: self.reg(a), inverted: false });
+        let draft = match op {
+            Op::LtS if need == Need::Sign && self.is_zero(b) => return Ok(self.reg(a)),
+            Op::LtS => {
+                let b = self.reg(b);
+                self.on_both(Vpcmpgtb.plus(row), size, b, a)
             }
-            Op::LeS if need == Need::Sign && self.is_zero(a) => {
-                return Ok(Truth { lanes: self.reg(b), inverted: true });
+            Op::Eq => {
+                let (a, b) = self.memory_last(a, b);
+                let a = self.reg(a);
+                self.on_both(Vpcmpeqb.plus(row), size, a, b)
             }
-            Op::Eq | Op::Ne => (Vpcmpeqb, self.memory_last(a, b), op == Op::Ne),
-            Op::LtS => (Vpcmpgtb, (b, a), false),
-            Op::LeS => (Vpcmpgtb, (a, b), true),
-            Op::LtU => return self.at_most(b, a, true),
-            Op::LeU => return self.at_most(a, b, false),
-            _ => {
-                let draft = float::comparison(self, op, a, b, false);
-                return Ok(Truth { lanes: self.vector(draft)?, inverted: false });
-            }
+            _ => float::comparison(self, op, a, b, false),
         };
-        let first = self.reg(first);
-        let draft = self.on_both(opcode.plus(row), size, first, last);
-        Ok(Truth { lanes: self.vector(draft)?, inverted })
-    }
-
-    /// Unsigned `a <= b` holds if `a` is the minimum, or `b` the maximum. One of them is read only once.
-    fn at_most(&mut self, a: Value, b: Value, inverted: bool) -> Result<Truth> {
-        let ty = self.f.ty(a);
-        let (size, row) = (operand_size(ty), lane_row(ty));
-        let (kept, other) = self.memory_last(a, b);
-        let (opcode, kept) = (if kept == a { Vpminub } else { Vpmaxub }.plus(row), self.reg(kept));
-        let draft = self.on_both(opcode, size, kept, other);
-        let extreme = self.vector(draft)?;
-        Ok(Truth { lanes: self.apply(Vpcmpeqb.plus(row), size, &[extreme, kept])?, inverted })
+        self.vector(draft)
     }
 
     fn upright(&mut self, truth: Truth, size: u32) -> Result<VReg> {
@@ -160,18 +143,11 @@ impl Select<'_, '_> {
     }
 
     pub fn blend(&mut self, n: &Node) -> Result<VReg> {
-        let has_zero = self.is_zero(n.args[1]) || self.is_zero(n.args[2]);
-        let truth = self.truth(n.args[0], if has_zero { Need::Whole } else { Need::of(n.ty) }, DEPTH)?;
+        let truth = self.truth(n.args[0], Need::of(n.ty), DEPTH)?;
         let (then, otherwise) = if truth.inverted { (n.args[2], n.args[1]) } else { (n.args[1], n.args[2]) };
-        let draft = if self.is_zero(otherwise) {
-            self.on_both(Vpandd, n.size(), truth.lanes, then)
-        } else if self.is_zero(then) {
-            self.on_both(Vpandnd, n.size(), truth.lanes, otherwise)
-        } else {
-            let opcode = [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd][lane_row(n.ty) as usize];
-            let otherwise = self.reg(otherwise);
-            self.on_both(opcode, n.size(), otherwise, then).read(truth.lanes)
-        };
+        let opcode = [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd][lane_row(n.ty) as usize];
+        let otherwise = self.reg(otherwise);
+        let draft = self.on_both(opcode, n.size(), otherwise, then).read(truth.lanes);
         self.vector(draft)
     }
 }

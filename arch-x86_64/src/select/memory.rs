@@ -4,7 +4,7 @@ use segjit_core::codegen::{Kind, Reg, VReg};
 use segjit_core::error::Result;
 use segjit_core::ir::{Address, Op, Type, Value};
 
-use super::draft::{Access, Draft, Predicate, Source};
+use super::draft::{Access, Draft, Source};
 use super::{Node, REFUSED, Select, convert, lane_row, operand_size};
 use crate::encode::Opcode::{self, *};
 use crate::inst::{Base, Place, Recipe};
@@ -161,9 +161,7 @@ fn masked_store(s: &mut Select, value: Value, mask: Value) -> Result<Draft> {
         return Ok(draft.under(s.reg(mask)));
     }
     let register = s.memory_mask(mask, ty)?;
-    let predicate = Predicate { mask: register, otherwise: VReg::NONE };
-    let data = if s.reads_under(value, mask) { s.predicated(value, mask, predicate)? } else { s.reg(value) };
-    Ok(Draft::new(Vmovdqu8To.plus(2 * lane_row(ty)), operand_size(ty)).read(data).under(register))
+    Ok(Draft::new(Vmovdqu8To.plus(2 * lane_row(ty)), operand_size(ty)).read(s.reg(value)).under(register))
 }
 
 fn narrowing_store(s: &mut Select, value: Value) -> Option<Draft> {

@@ -12,6 +12,7 @@ mod mask_lanes;
 mod memory;
 mod partial;
 mod pattern;
+mod predicate;
 mod rules;
 mod scalar;
 mod shuffle;
@@ -78,7 +79,12 @@ impl<'s, 'a> Select<'s, 'a> {
 
     pub fn value(&mut self, value: Value) -> Result<VReg> {
         let rule = self.rule_of(value).ok_or(REFUSED)?;
-        (rule.select)(self, &self.node(value, rule.opcode))
+        let node = self.node(value, rule.opcode);
+        let may_absorb = rule.takes_predicate && self.has_avx512() && self.live_lanes.is_none();
+        match may_absorb.then(|| self.mask_to_absorb(&node)).flatten() {
+            Some((mask, predicate)) => self.under(mask, predicate, |s| (rule.select)(s, &node)),
+            None => (rule.select)(self, &node),
+        }
     }
 
     fn rule_of(&self, value: Value) -> Option<rules::Rule> {

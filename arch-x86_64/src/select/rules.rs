@@ -140,7 +140,7 @@ impl X86 {
             Op::FNeg => rule(1, float::sign, Vxorps),
             Op::FAbs => rule(1, float::sign, Vandps),
             Op::FMax if self.has_avx512() => rule(3, float::maximum, of(Vmaxps)),
-            Op::Fma => custom(1, float::multiply_add),
+            Op::Fma => maskable(1, float::multiply_add, of(Vfmadd132ps)),
             _ => None,
         }
     }
@@ -153,7 +153,7 @@ impl X86 {
             Shape::FloatTest => custom(1, mask::logic),
             Shape::IntTest => self.comparison_rule(op, operand),
             Shape::Select if ty.is_mask() => None,
-            Shape::Select => custom(if self.has_avx512() { 1 } else { 2 }, mask::select),
+            Shape::Select => custom(if self.has_avx512() { 1 } else { self.by_vendor(2, 1) }, mask::select),
             Shape::Convert => self.conversion_rule(op, ty, operand),
             Shape::Partial => self.partial_rule(op, ty, operand),
             Shape::Other if ty.is_mask() || operand.is_mask() => self.mask_rule(op, ty, operand),
@@ -174,6 +174,7 @@ impl X86 {
             (Op::MulHighU, 16) => maskable(1, vector::binary, Vpmulhuw),
             (Op::MulHalvesS, 64) => maskable(1, vector::binary, Vpmuldq),
             (Op::MulHalvesU, 64) => maskable(1, vector::binary, Vpmuludq),
+            (Op::And | Op::Or | Op::Xor | Op::Not, 32..) => maskable(1, vector::logic, Vpandd),
             (Op::And | Op::Or | Op::Xor | Op::Not, _) => custom(1, vector::logic),
             (Op::MinS, _) => binary(Vpminsb),
             (Op::MinU, _) => binary(Vpminub),
@@ -202,9 +203,8 @@ impl X86 {
     fn comparison_rule(self, op: Op, operand: Type) -> Option<Rule> {
         match op {
             _ if operand.is_mask() => None,
-            Op::Eq | Op::Ne | Op::LtS | Op::LeS => custom(1, mask::logic),
-            Op::LtU | Op::LeU if self.has_avx512() => custom(1, mask::logic),
-            Op::LtU | Op::LeU if operand.lane_bits() < 64 => custom(2, mask::logic),
+            Op::Eq | Op::LtS => custom(1, mask::logic),
+            Op::Ne | Op::LeS | Op::LtU | Op::LeU if self.has_avx512() => custom(1, mask::logic),
             _ => None,
         }
     }
@@ -219,7 +219,9 @@ impl X86 {
                 maskable(1, convert::lanes, first.plus(convert::resize_row(operand, ty)))
             }
             // Twice the lanes: this is the question about a `Pack`.
-            Op::Narrow if ty.lanes() > operand.lanes() => custom(if from == I64 { 1 } else { 3 }, convert::pack),
+            Op::Narrow if ty.lanes() > operand.lanes() => {
+                custom(if from == I64 || self.has_avx512() { 1 } else { 3 }, convert::pack)
+            }
             Op::NarrowSatS | Op::NarrowSatU if ty.lanes() > operand.lanes() => {
                 custom(1, convert::pack).filter(|_| is_one_step)
             }

@@ -38,7 +38,7 @@ impl Select<'_, '_> {
             op if is_comparison(op) => true,
             ExtendU => true,
             Add | Sub | Mul | And | Or | Xor | Shl | ShrS | ShrU | Rotl | Popcount | Clz | Ctz | Select | MinS
-            | MinU | MaxS | MaxU | DivU | RemU | MulHighU | ExtendS => inst.ty == Type::I32,
+            | MinU | MaxS | MaxU | DivU | RemU | MulHighU | ExtendS | Extract => inst.ty == Type::I32,
             _ => false,
         }
     }
@@ -66,8 +66,9 @@ pub fn add(s: &mut Select, n: &Node) -> Result<VReg> {
 }
 
 pub fn subtract(s: &mut Select, n: &Node) -> Result<VReg> {
-    match s.f.constant(n.args[0]) {
-        Some(0) => s.in_place(Neg, n.size(), n.args[1], 0),
+    match (s.f.constant(n.args[0]), s.imm32(n.args[1])) {
+        (Some(0), _) => s.in_place(Neg, n.size(), n.args[1], 0),
+        (_, Some(imm)) => s.in_place(SubImm, n.size(), n.args[0], imm),
         _ => {
             let draft = s.on(Sub, n.size(), n.args[1]).over(s.reg(n.args[0]));
             s.general(draft)

@@ -6,7 +6,7 @@
 use arrayvec::ArrayVec;
 use segjit_core::codegen::VReg;
 use segjit_core::error::Result;
-use segjit_core::ir::{Op, Value};
+use segjit_core::ir::{Op, Type, Value};
 
 use super::draft::{Draft, Source};
 use super::pattern::Pattern;
@@ -34,11 +34,37 @@ pub fn shuffle(s: &mut Select, n: &Node) -> Result<VReg> {
     if s.is_zero(b) && pattern.reads() == [true, true] {
         return s.shuffle_with_zeros(pattern, Input::Value(a), Input::Value(b));
     }
+    if let Some(pack) = (a == b && s.has_avx512()).then(|| truncation_of(s, a)).flatten() {
+        let packing = packing(s.f.ty(pack));
+        let both = pattern.widest();
+        if both.width >= packing.width {
+            let [a, b] = [0, 1].map(|position| Input::Value(s.f.args(pack)[position]));
+            return s.shuffle(both.split(packing.width).map(|_, from| packing.get(from)), a, b);
+        }
+    }
     let is_plain_load = s.f.matches::<2>(a, Op::Load).is_some();
     if a == b && is_plain_load && s.f.use_count(a) == 2 && s.s.may_move(a) {
         return s.shuffle(pattern, Input::Load(a), Input::Load(a));
     }
     s.shuffle(pattern, Input::Value(a), Input::Value(b))
+}
+
+/// The truncating `Pack` that `value` is, if its only uses are the two operands of one shuffle.
+fn truncation_of(s: &Select, value: Value) -> Option<Value> {
+    let pack = s.f.matches(value, Op::Bitcast).map_or(Some(value), |[pack]| s.may_fuse(pack).then_some(pack))?;
+    let is_truncation = s.f[pack].op == Op::Pack && Op::from_imm(s.f[pack].imm) == Op::Narrow;
+    (is_truncation && s.f.use_count(value) == 2 && s.s.may_move(value)).then_some(pack)
+}
+
+/// The shuffle that a truncating `Pack` to `ty` is.
+fn packing(ty: Type) -> Pattern {
+    let (group, width) = (Op::GROUP_BITS / ty.lane_bits(), ty.lane().bytes());
+    Pattern::new(ty.bytes(), width, |at| Some(at - at % group + 2 * at % group + 2 * at / group % 2 * ty.lanes()))
+}
+
+/// Under AVX-512, where that is one instruction.
+pub fn truncating_pack(s: &mut Select, n: &Node) -> Result<VReg> {
+    s.shuffle(packing(n.ty), Input::Value(n.args[0]), Input::Value(n.args[1]))
 }
 
 /// Under AVX2.

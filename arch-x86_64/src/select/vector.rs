@@ -5,37 +5,10 @@ use segjit_core::codegen::VReg;
 use segjit_core::error::Result;
 use segjit_core::ir::{Op, Value};
 
-use super::draft::{Draft, Predicate};
+use super::draft::Draft;
 use super::{Node, Select, float, lane_row};
 use crate::encode::Opcode::{self, *};
 use crate::inst::Recipe;
-
-impl Select<'_, '_> {
-    /// Emits the one instruction of a rule that takes a predicate.
-    pub fn lanewise(&mut self, n: &Node, draft: Draft) -> Result<VReg> {
-        self.compute(self.kind(n.ty), draft.predicated(self.live_lanes.map(|(_, predicate)| predicate)))
-    }
-
-    /// Whether the operation `value` can be done here, under a mask.
-    pub fn takes_predicate(&self, value: Value) -> bool {
-        self.may_fuse(value) && self.rule_of(value).is_some_and(|rule| rule.takes_predicate)
-    }
-
-    /// Whether doing `value` under `mask` would save a load that has the same mask.
-    pub fn reads_under(&self, value: Value, mask: Value) -> bool {
-        let is_such_load =
-            |&arg: &Value| self.fused(arg, Op::Load).is_some_and(|[_, _, own]| self.is_same_mask(own, mask));
-        self.f.args(value).iter().any(is_such_load) && self.takes_predicate(value)
-    }
-
-    /// Selects `value`, which takes a predicate.
-    pub fn predicated(&mut self, value: Value, mask: Value, predicate: Predicate) -> Result<VReg> {
-        self.live_lanes = Some((mask, predicate));
-        let result = self.value(value);
-        self.live_lanes = None;
-        result
-    }
-}
 
 pub fn unary(s: &mut Select, n: &Node) -> Result<VReg> {
     let draft = s.on(n.opcode, n.size(), n.args[0]).imm(float::rounding(n.op));
@@ -94,7 +67,9 @@ fn is_logic(op: Op) -> bool {
 
 pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
     let wide = u32::from(n.ty.lane_bits() == 64);
-    if let Some(tree) = s.has_avx512().then(|| Tree::grow(s, n.value)).filter(Tree::needs_table) {
+    if let Some(tree) =
+        (s.has_avx512() && s.live_lanes.is_none()).then(|| Tree::grow(s, n.value)).filter(Tree::needs_table)
+    {
         return tree.select(s, n, Vpternlogd.plus(wide));
     }
     let (opcode, a, b) = match (n.op, n.args) {
@@ -111,7 +86,7 @@ pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
         _ => (Vpxord, s.repeating(n.size(), u64::MAX)?, n.args[0]),
     };
     let draft = s.on_both(opcode.plus(wide), n.size(), a, b);
-    s.vector(draft)
+    s.lanewise(n, draft)
 }
 
 /// Logic operations that have at most three inputs between them.
