@@ -63,9 +63,10 @@ fn boxes_that_are_only_unboxed_are_never_made() {
 
 #[test]
 fn an_accumulator_is_made_once_or_is_its_argument() {
-    for state in ["", "state(1, i, sum);"] {
+    for state in ["", "state(1, i, sum);", "state(1, start, sum);"] {
         let source = format!(
             "fn f(sum: box<i32x4>, s: seg, from: i64, to: i64, done: seg) -> box<i32x4> {{
+                let start = sum;
                 state(2, from);
                 for i in from..to {{ {state} sum = add_if_positive(sum, load(s, i)); done.u8[0] = 0; }}
                 done.u8[0] = 1;

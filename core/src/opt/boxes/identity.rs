@@ -1,7 +1,7 @@
 //! Where a box must be made early so that its identity is kept.
 //!
 //! Passing a box to a parameter may give it a second name, and if it is not made yet, each name would later make an
-//! object of its own. Names that parameters connect form a *web*; only names of one web can stand for one box.
+//! object of its own. Names between which such a box can pass form a *web*. A box from the host joins none.
 //!
 //! A use is *blind* if it cannot tell: it is a return or a state, so the call ends there; it has no other name of
 //! the web; and no box of the web can have gone to a host function before. The host then sees only one object that was
@@ -82,8 +82,8 @@ impl<'s> Names<'s> {
             made_early: Lists::new(f.block_count(), scratch)?,
             pending: scratch.vec(),
         };
-        let mut webs = names.connect(scratch)?;
-        names.spread_origins()?;
+        names.list_edges()?;
+        let mut webs = names.spread_origins(scratch)?;
         names.classify_uses(&mut webs, scratch)?;
         names.spread_back()?;
         names.find_sharing_edges(scratch)?;
@@ -117,22 +117,23 @@ impl<'s> Names<'s> {
         Ok(())
     }
 
-    fn connect(&mut self, scratch: Arena<'s>) -> Result<Sets<'s>> {
-        let (f, mut webs) = (self.f, Sets::new(self.f.value_count(), scratch)?);
+    fn list_edges(&mut self) -> Result {
+        let f = self.f;
         for &from in self.cfg.order() {
             let [to] = *f.successors(from) else { continue };
             for (&arg, &param) in f.args(f[from].terminator).iter().zip(f.params(to)) {
                 if f.ty(arg).is_box() {
                     self.by_arg.push(arg.index(), Edge { from, arg, param })?;
                     self.by_param.push(param.index(), Edge { from, arg, param })?;
-                    webs.unite(arg.index(), param.index());
                 }
             }
         }
-        Ok(webs)
+        Ok(())
     }
 
-    fn spread_origins(&mut self) -> Result {
+    /// Follows each `Box` to the names that it reaches, and gives their webs.
+    fn spread_origins(&mut self, scratch: Arena<'s>) -> Result<Sets<'s>> {
+        let mut webs = Sets::new(self.f.value_count(), scratch)?;
         for value in instructions(self.f, self.cfg).filter(|&value| self.f[value].op == Op::Box) {
             let (Exit { number, site, .. }, name) = (Exit::unpack(self.f[value].imm), &mut self.names[value.index()]);
             name.origin = Some(Origin { vector_type: number & !VALUE_BOX, site });
@@ -142,6 +143,7 @@ impl<'s> Names<'s> {
         while let Some(arg) = self.pending.pop() {
             let Name { origin, keeps_identity, .. } = self.names[arg.index()];
             for Edge { param, .. } in self.by_arg.get(arg.index()) {
+                webs.unite(arg.index(), param.index());
                 let name = &mut self.names[param.index()];
                 if name.origin.is_none() || keeps_identity && !name.keeps_identity {
                     (name.origin, name.keeps_identity) = (name.origin.or(origin), keeps_identity);
@@ -149,7 +151,7 @@ impl<'s> Names<'s> {
                 }
             }
         }
-        Ok(())
+        Ok(webs)
     }
 
     fn classify_uses(&mut self, webs: &mut Sets, scratch: Arena) -> Result {
