@@ -13,7 +13,7 @@ use crate::error::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Fact {
-    /// A register's index, or `FIRST_SLOT` plus a slot's offset.
+    /// A register's code, or `FIRST_SLOT` plus a slot's offset.
     place: u32,
     value: u32,
     /// How many of the value's bytes have survived.
@@ -24,7 +24,7 @@ const FIRST_SLOT: u32 = 256;
 
 fn place(location: Location) -> u32 {
     match location {
-        Location::Reg(reg) => reg.index() as u32,
+        Location::Reg(reg) => reg.0.into(),
         Location::Slot(offset) => offset.saturating_add(FIRST_SLOT),
     }
 }
@@ -188,7 +188,7 @@ impl Checker<'_> {
     }
 
     fn edit(&mut self, &Edit { vreg, action, .. }: &Edit) -> Result {
-        let reg = Location::Reg;
+        let reg = |reg| Location::in_reg(reg, vreg);
         match action {
             Action::Move { to, from } => self.copy(&[(reg(to), reg(from))], vreg),
             Action::Swap(a, b) => self.copy(&[(reg(a), reg(b)), (reg(b), reg(a))], vreg),
@@ -204,7 +204,7 @@ impl Checker<'_> {
     }
 
     fn location(&self, operand: &Operand) -> Result<Location> {
-        ensure!(operand.reg != Reg::NONE || operand.vreg.index() < self.machine.slots.len(), "a value has no slot");
+        ensure!(operand.reg != Reg::NONE || self.machine.slots[operand.vreg.index()] != NONE, "a value has no slot");
         Ok(self.machine.location(operand))
     }
 
@@ -241,7 +241,7 @@ impl Checker<'_> {
             self.facts.retain(|fact| fact.place >= FIRST_SLOT || kept.contains(Reg(fact.place as u8)));
         }
         for operand in operands.iter().filter(|operand| operand.role != Role::Read) {
-            self.define(Location::Reg(operand.reg), operand.vreg)?;
+            self.define(Location::in_reg(operand.reg, operand.vreg), operand.vreg)?;
         }
         operands
             .iter()
@@ -260,7 +260,7 @@ fn meets_constraint(at: usize, operands: &[Operand]) -> bool {
     let operand = operands[at];
     let is_placed = match operand.constraint {
         Constraint::Register => operand.reg != Reg::NONE,
-        Constraint::Low => operand.reg != Reg::NONE && operand.reg.number() < 16,
+        Constraint::Low => operand.reg != Reg::NONE && operand.reg.unpacked(operand.vreg.class()).number() < 16,
         Constraint::Fixed => operand.reg == operand.fixed_reg(),
         Constraint::Reuse => operand.reg != Reg::NONE && operand.reg == operands[operand.reused_position()].reg,
         Constraint::Any | Constraint::Exit => true,

@@ -1,7 +1,5 @@
 //! Encoding a function whose registers are allocated: its blocks, the stubs of its exits, and their table.
 
-use arrayvec::ArrayVec;
-
 use super::exits::ExitTable;
 use super::frames::{groups_between, level_before, stack_size};
 use super::layout::{Layout, is_rotated_at};
@@ -40,6 +38,7 @@ struct Emitter<'s, 'a, T: Target> {
     stubs: Vec<'a, Stub>,
     /// The labels of the blocks follow this one.
     first_label: Label,
+    locations: [Location; MAX_OPERANDS],
 }
 
 pub fn emit<'a, 'o, T: Target>(
@@ -55,13 +54,24 @@ pub fn emit<'a, 'o, T: Target>(
     let bytes = 6 * (machine.insts.len() + machine.edits.len()) + 16 * checks + 64;
     code.reserve(bytes, blocks + 2 * checks + 16, layout.sequence.len() + 3 * checks + machine.constants.len() + 16)?;
     let (first_label, stubs) = (code.new_labels(blocks)?, scratch.with_capacity(checks + 2)?);
-    let mut emitter = Emitter { target, function, machine, insts, layout, code, stubs, first_label };
+    let locations = [Location::Slot(0); MAX_OPERANDS];
+    let mut emitter = Emitter { target, function, machine, insts, layout, code, stubs, first_label, locations };
     emitter.blocks()?;
     let table = emitter.code.new_label();
     emitter.stubs(thunk, table);
     let table = Some((table, emitter.table(scratch)?));
     let (bytes, code_size) = emitter.code.finish(target, table, lasting)?;
     Ok(MachineCode { bytes, code_size, stack_size: stack_size(machine) })
+}
+
+/// Where the target's own operands are.
+#[inline]
+fn locate<'l>(machine: &Machine, inst: &Inst, room: &'l mut [Location]) -> Result<&'l [Location]> {
+    let locations = room.get_mut(..usize::from(inst.own_operands)).ok_or(error!(InternalError, "too many operands"))?;
+    for (location, operand) in locations.iter_mut().zip(&machine.operands[inst.first_operand as usize..]) {
+        *location = machine.location(operand);
+    }
+    Ok(locations)
 }
 
 impl<T: Target> Emitter<'_, '_, T> {
@@ -99,17 +109,17 @@ impl<T: Target> Emitter<'_, '_, T> {
     fn block(&mut self, number: u32, next: u32) -> Result {
         let machine = self.machine;
         let block = &machine.blocks[number as usize];
-        let mut edits = machine.edits[block.edits.range()].iter().peekable();
-        for position in block.insts.range() {
-            while let Some(edit) = edits.next_if(|edit| edit.before as usize == position) {
+        let mut edits = &machine.edits[block.edits.range()];
+        for (position, inst) in block.insts.range().zip(&machine.insts[block.insts.range()]) {
+            while let Some((edit, rest)) = edits.split_first().filter(|(edit, _)| edit.before as usize == position) {
                 self.edit(edit)?;
+                edits = rest;
             }
-            let inst = &machine.insts[position];
             let first = || machine.operands[inst.first_operand as usize].reg;
             match inst.opcode {
                 Opcode::Plain => {
-                    let locations = self.locations(inst)?;
-                    self.target.encode(&mut self.code, self.insts[inst.payload as usize], &locations);
+                    let locations = locate(machine, inst, &mut self.locations)?;
+                    self.target.encode(&mut self.code, self.insts[inst.payload as usize], locations);
                 }
                 Opcode::Params => {}
                 Opcode::Check => self.check(position, block.needs)?,
@@ -135,25 +145,18 @@ impl<T: Target> Emitter<'_, '_, T> {
         Ok(())
     }
 
-    fn locations(&self, inst: &Inst) -> Result<ArrayVec<Location, MAX_OPERANDS>> {
-        let mut locations = ArrayVec::new();
-        for operand in &self.machine.operands[inst.first_operand as usize..][..usize::from(inst.own_operands)] {
-            locations.try_push(self.machine.location(operand))?;
-        }
-        Ok(locations)
-    }
-
     fn edit(&mut self, &Edit { vreg, action, .. }: &Edit) -> Result {
         let (target, machine, code, kind) = (self.target, self.machine, &mut self.code, vreg.kind());
+        let reg = |reg| Location::in_reg(reg, vreg);
         match action {
-            Action::Move { to, from } => target.copy(code, kind, Location::Reg(to), Location::Reg(from)),
-            Action::Swap(a, b) => target.swap(code, kind, a, b),
-            Action::Spill(from) => target.copy(code, kind, machine.slot(vreg), Location::Reg(from)),
-            Action::Reload(to) => target.copy(code, kind, Location::Reg(to), machine.slot(vreg)),
+            Action::Move { to, from } => target.copy(code, kind, reg(to), reg(from)),
+            Action::Swap(a, b) => target.swap(code, kind, a.unpacked(kind.class()), b.unpacked(kind.class())),
+            Action::Spill(from) => target.copy(code, kind, machine.slot(vreg), reg(from)),
+            Action::Reload(to) => target.copy(code, kind, reg(to), machine.slot(vreg)),
             Action::Make(to) => {
                 let found = machine.constants.binary_search_by_key(&vreg.index(), |(constant, _)| constant.index());
                 let (_, inst) = machine.constants[found.map_err(|_| error!(InternalError, "a constant is missing"))?];
-                target.encode(code, self.insts[inst as usize], &[Location::Reg(to)]);
+                target.encode(code, self.insts[inst as usize], &[reg(to)]);
             }
         }
         Ok(())
@@ -161,8 +164,8 @@ impl<T: Target> Emitter<'_, '_, T> {
 
     /// Goes to `to` if the condition is `when`.
     fn test(&mut self, inst: &Inst, payload: u32, when: bool, to: Label) -> Result {
-        let locations = self.locations(inst)?;
-        self.target.encode_test(&mut self.code, self.insts[payload as usize], &locations, when != inst.is_negated, to);
+        let locations = locate(self.machine, inst, &mut self.locations)?;
+        self.target.encode_test(&mut self.code, self.insts[payload as usize], locations, when != inst.is_negated, to);
         Ok(())
     }
 

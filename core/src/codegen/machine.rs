@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::operand::Shape;
 use super::{Abi, Frame, Location, Operand, Reg, VReg};
 use crate::arena::Vec;
 use crate::ir::{Block, Value};
@@ -31,8 +32,7 @@ pub enum Opcode {
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
     pub opcode: Opcode,
-    /// Whether any operand is fixed in a register.
-    pub has_fixed: bool,
+    pub shape: Shape,
     /// For a test, the condition is the opposite of the target's.
     pub is_negated: bool,
     /// How many of the operands are the target's.
@@ -57,7 +57,7 @@ pub struct Check {
 }
 
 /// A part of one of the function's arrays.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -120,7 +120,7 @@ impl BlockInfo {
     }
 }
 
-/// What the allocator adds to the instructions.
+/// What the allocator adds to the instructions. The registers are packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {
     Move {
@@ -154,8 +154,8 @@ pub struct Machine<'a> {
     pub vreg_count: u32,
     /// The rest is the allocator's answer. Until then the frame holds only the `StackArea`.
     pub frame: Frame,
-    pub edits: Vec<'a, Edit>,
-    /// The offset of each virtual register's slot, if any is spilled.
+    pub edits: &'a mut [Edit],
+    /// The offset of each virtual register's slot, or `NONE`.
     pub slots: &'a mut [u32],
     /// A bit for each group of `Abi::callee_saved` that is written.
     pub saved_groups: u32,
@@ -181,6 +181,6 @@ impl Machine<'_> {
     }
 
     pub fn location(&self, operand: &Operand) -> Location {
-        if operand.reg == Reg::NONE { self.slot(operand.vreg) } else { Location::Reg(operand.reg) }
+        if operand.reg == Reg::NONE { self.slot(operand.vreg) } else { Location::in_reg(operand.reg, operand.vreg) }
     }
 }

@@ -12,6 +12,7 @@ mod machine;
 mod operand;
 mod order;
 mod regalloc;
+mod registers;
 mod select;
 mod target;
 #[cfg(test)]
@@ -19,7 +20,8 @@ mod tests;
 
 pub use code::{CODE_ALIGN, Code, Label, Link};
 pub use exits::{ExitHandler, ExitRecord, ExitValue, RESUME, Registers};
-pub use operand::{Class, Kind, Location, Operand, Reg, RegSet, VReg};
+pub use operand::{Kind, Location, Operand, VReg};
+pub use registers::{Class, Reg, RegSet};
 pub use select::Selector;
 pub use target::{Abi, Frame, Target};
 
@@ -74,7 +76,7 @@ impl<T: Target> Backend for T {
     ) -> Result<MachineCode<'a>> {
         scratch.scoped(|scratch| {
             let (mut machine, insts, code) = select::select(self, function, cfg, scratch)?;
-            regalloc::allocate(&mut machine, scratch)?;
+            regalloc::allocate(&mut machine, lasting, scratch)?;
             frames::place_frames(&mut machine);
             if settings.verify {
                 scratch.scoped(|scratch| check::check(&machine, scratch))?;

@@ -1,155 +1,6 @@
-//! Registers, virtual and real, and what an instruction demands of them.
+//! Virtual registers, and what an instruction demands of them.
 
-use core::ops::{BitAnd, BitOr, BitOrAssign, Sub, SubAssign};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    General,
-    /// Vectors, floats, and masks on a target that has no registers for them.
-    Vector,
-    Mask,
-}
-
-impl Class {
-    pub const ALL: [Class; 3] = [Class::General, Class::Vector, Class::Mask];
-
-    const fn from_bits(bits: u32) -> Class {
-        match bits & 3 {
-            0 => Class::General,
-            1 => Class::Vector,
-            _ => Class::Mask,
-        }
-    }
-}
-
-/// A real register: a class, and the number below 32 that encodes it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Reg(pub(super) u8);
-
-impl Reg {
-    /// No register: the value is in its frame slot, or there is no preference. No set contains it.
-    pub(super) const NONE: Reg = Reg(72);
-    /// The length of a table that `NONE` may index too.
-    pub(super) const COUNT: usize = 73;
-
-    pub const fn new(class: Class, number: u8) -> Reg {
-        Reg(class as u8 * 32 + number)
-    }
-
-    pub const fn general(number: u8) -> Reg {
-        Reg::new(Class::General, number)
-    }
-
-    pub const fn vector(number: u8) -> Reg {
-        Reg::new(Class::Vector, number)
-    }
-
-    /// There are at most eight.
-    pub const fn mask(number: u8) -> Reg {
-        Reg::new(Class::Mask, number)
-    }
-
-    pub const fn class(self) -> Class {
-        Class::from_bits(self.0 as u32 / 32)
-    }
-
-    pub const fn number(self) -> u8 {
-        self.0 % 32
-    }
-
-    pub(super) const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegSet(u128);
-
-impl RegSet {
-    pub const EMPTY: RegSet = RegSet(0);
-
-    /// The sets of each class, with a bit for each register's number.
-    pub const fn new(general: u32, vector: u32, mask: u8) -> RegSet {
-        RegSet(general as u128 | (vector as u128) << 32 | (mask as u128) << 64)
-    }
-
-    pub const fn of(reg: Reg) -> RegSet {
-        RegSet(1 << reg.0)
-    }
-
-    pub const fn contains(self, reg: Reg) -> bool {
-        self.0 >> reg.0 & 1 != 0
-    }
-
-    pub const fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub(super) const fn len(self) -> u32 {
-        self.0.count_ones()
-    }
-
-    pub(super) fn first(mut self) -> Option<Reg> {
-        self.next()
-    }
-
-    /// A bit for the number of each member in `class`.
-    pub const fn in_class(self, class: Class) -> u32 {
-        (self.0 >> (32 * class as u32)) as u32
-    }
-}
-
-impl From<Class> for RegSet {
-    fn from(class: Class) -> RegSet {
-        [RegSet::new(!0, 0, 0), RegSet::new(0, !0, 0), RegSet::new(0, 0, !0)][class as usize]
-    }
-}
-
-impl Iterator for RegSet {
-    type Item = Reg;
-
-    fn next(&mut self) -> Option<Reg> {
-        let lowest = (self.0 != 0).then(|| Reg(self.0.trailing_zeros() as u8));
-        self.0 &= self.0.wrapping_sub(1);
-        lowest
-    }
-}
-
-impl BitOr for RegSet {
-    type Output = RegSet;
-
-    fn bitor(self, other: RegSet) -> RegSet {
-        RegSet(self.0 | other.0)
-    }
-}
-
-impl BitOrAssign for RegSet {
-    fn bitor_assign(&mut self, other: RegSet) {
-        self.0 |= other.0;
-    }
-}
-
-impl BitAnd for RegSet {
-    type Output = RegSet;
-
-    fn bitand(self, other: RegSet) -> RegSet {
-        RegSet(self.0 & other.0)
-    }
-}
-
-impl Sub for RegSet {
-    type Output = RegSet;
-
-    fn sub(self, other: RegSet) -> RegSet {
-        RegSet(self.0 & !other.0)
-    }
-}
-
-impl SubAssign for RegSet {
-    fn sub_assign(&mut self, other: RegSet) {
-        self.0 &= !other.0;
-    }
-}
+use super::{Class, Reg};
 
 /// A class, and how many low bytes of the register survive a move or a spill.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -242,20 +93,48 @@ impl VReg {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
-    Read,
-    Write,
-    WriteEarly,
+    Read = 0,
+    Write = 1,
+    WriteEarly = 2,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Constraint {
-    Register,
-    Low,
-    Fixed,
-    Reuse,
-    Any,
+    Register = 0,
+    Reuse = 1,
+    Any = 2,
     /// Only an exit reads it, from wherever it is.
-    Exit,
+    Exit = 3,
+    Low = 4,
+    Fixed = 8,
+}
+
+/// How much care the operands of an instruction need.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    /// All are inputs, and any register will do.
+    Inputs,
+    /// Likewise, after a first that is written last.
+    ResultAndInputs,
+    Mixed,
+    /// Some are fixed.
+    Fixed,
+}
+
+impl Shape {
+    #[inline]
+    pub fn of(operands: &[Operand]) -> Shape {
+        let Some((first, rest)) = operands.split_first() else { return Shape::Inputs };
+        let gather = |(roles, all): (u8, u8), next: &Operand| (roles | next.role as u8, all | next.constraint as u8);
+        let (later_roles, constraints) = rest.iter().fold((0, first.constraint as u8), gather);
+        match first.role {
+            _ if constraints >= Constraint::Fixed as u8 => Shape::Fixed,
+            _ if constraints >= Constraint::Low as u8 || later_roles != Role::Read as u8 => Shape::Mixed,
+            Role::Read => Shape::Inputs,
+            Role::Write => Shape::ResultAndInputs,
+            Role::WriteEarly => Shape::Mixed,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -265,7 +144,7 @@ pub struct Operand {
     pub(super) constraint: Constraint,
     /// The register that is `Fixed`, or the position to `Reuse`, and in the top bit whether the value dies here.
     detail: u8,
-    /// What the allocator chose.
+    /// What the allocator chose, packed.
     pub(super) reg: Reg,
 }
 
@@ -295,7 +174,7 @@ impl Operand {
 
     /// It must be in `reg`. To clobber a register, write a temporary that is fixed there.
     pub const fn fixed(self, reg: Reg) -> Operand {
-        Operand { constraint: Constraint::Fixed, detail: reg.0, ..self }
+        Operand { constraint: Constraint::Fixed, detail: reg.packed().0, ..self }
     }
 
     /// It must be in a register whose number is below 16. For `write_over`, say so of the input.
@@ -313,6 +192,11 @@ pub enum Location {
 }
 
 impl Location {
+    /// The packed register `reg`, which holds `vreg`.
+    pub(super) const fn in_reg(reg: Reg, vreg: VReg) -> Location {
+        Location::Reg(reg.unpacked(vreg.class()))
+    }
+
     /// The register's number. Only a `read_any` operand can be in a slot, which gives 0.
     pub const fn number(self) -> u8 {
         match self {

@@ -4,7 +4,8 @@ use arrayvec::ArrayVec;
 
 use super::{Allocator, Held};
 use crate::codegen::machine::{Action, Span};
-use crate::codegen::{Kind, Reg, RegSet, VReg};
+use crate::codegen::registers::Regs;
+use crate::codegen::{Kind, Reg, VReg};
 use crate::error;
 use crate::error::Result;
 
@@ -18,87 +19,92 @@ struct Transfer {
 
 type Transfers = ArrayVec<Transfer, { Reg::COUNT }>;
 
-impl Allocator<'_, '_> {
+impl Allocator<'_, '_, '_, '_> {
     /// Makes the registers at the end of `from` into `entering`, and passes its arguments.
     pub(super) fn resolve_edge(&mut self, from: u32, entering: Span) -> Result {
         self.load_end_of(from);
-        let block = self.machine.blocks[from as usize];
-        let (to, start) = (block.successors[0], self.machine.edits.len() as u32);
+        let block = &self.machine.blocks[from as usize];
+        let (to, start) = (block.successors[0], self.edits.len() as u32);
         self.position = block.terminator() as u32;
 
-        let (mut transfers, mut needed, mut unsaved) = (Transfers::new(), RegSet::EMPTY, self.occupied - self.clean);
+        let (mut transfers, mut needed, mut unsaved) = (Transfers::new(), Regs::EMPTY, self.occupied - self.clean);
         for &Held { vreg, reg, is_clean } in &self.states[entering.range()] {
             let source = self.reg_of(vreg).unwrap_or(Reg::NONE);
-            needed |= RegSet::of(source);
+            needed |= Regs::of(source);
             if !is_clean {
-                unsaved -= RegSet::of(source);
+                unsaved -= Regs::of(source);
             }
             if source != reg {
                 transfers.push(Transfer { vreg, to: reg, from: source });
             }
         }
+        let entry = self.liveness.entry(to, &self.machine.blocks);
         for reg in unsaved {
             let vreg = self.holders[reg.index()];
-            if self.liveness.is_live_into(vreg, to, &self.machine.blocks[to as usize]) {
+            if entry.is_live(self.life(vreg)) {
                 self.edit(vreg, Action::Spill(reg))?;
             }
         }
         self.pass_arguments(to, needed, &mut transfers)?;
         self.move_registers(&mut transfers)?;
 
-        self.machine.blocks[from as usize].edge_edits = Span { start, end: self.machine.edits.len() as u32 };
+        self.machine.blocks[from as usize].edge_edits = Span { start, end: self.edits.len() as u32 };
         self.take_needs(from);
         Ok(())
     }
 
     /// Stores the arguments that go to slots, and adds the others to `transfers`.
-    fn pass_arguments(&mut self, to: u32, mut needed: RegSet, transfers: &mut Transfers) -> Result {
+    fn pass_arguments(&mut self, to: u32, mut needed: Regs, transfers: &mut Transfers) -> Result {
         let pairs = self.machine.params(to).zip(self.machine.insts[self.position as usize].operands());
-        let mut has_slots = false;
+        let (start, mut has_slots) = (transfers.len(), false);
         for (param, arg) in pairs.clone() {
-            let source = self.reg_of(self.machine.operands[arg].vreg).unwrap_or(Reg::NONE);
-            self.machine.operands[arg].reg = source;
-            needed |= RegSet::of(source);
-            has_slots |= self.machine.operands[param].reg == Reg::NONE;
-        }
-        // On a back edge, a parameter that is only in its slot may be overwritten there before it is passed on.
-        let (params_at, first_stash) = (self.machine.blocks[to as usize].insts.start, self.machine.vreg_count);
-        let mut next_stash = first_stash;
-        for is_stashing in [true, false] {
-            for (param, arg) in pairs.clone().filter(|_| has_slots || !is_stashing) {
-                let (param, arg) = (self.machine.operands[param], self.machine.operands[arg]);
-                let is_param = self.life(arg.vreg).start == params_at && arg.vreg != param.vreg;
-                let mut vreg = arg.vreg;
-                if has_slots && is_param && arg.reg == Reg::NONE {
-                    vreg = VReg::new(next_stash, vreg.kind());
-                    next_stash += 1;
-                    if is_stashing {
-                        self.copy_slot(vreg, arg.vreg, needed, first_stash + pairs.len() as u32)?;
-                    }
-                }
-                if is_stashing || param.reg == arg.reg && (param.reg != Reg::NONE || vreg == param.vreg) {
-                    continue;
-                } else if param.reg != Reg::NONE {
-                    transfers.push(Transfer { vreg, to: param.reg, from: arg.reg });
-                } else if arg.reg != Reg::NONE {
-                    self.edit(param.vreg, Action::Spill(arg.reg))?;
-                } else {
-                    self.copy_slot(param.vreg, vreg, needed, first_stash + pairs.len() as u32)?;
-                }
+            let (to, vreg) = (self.machine.operands[param].reg, self.machine.operands[arg].vreg);
+            let from = self.reg_of(vreg).unwrap_or(Reg::NONE);
+            needed |= Regs::of(from);
+            has_slots |= to == Reg::NONE;
+            if to != Reg::NONE && to != from {
+                transfers.push(Transfer { vreg, to, from });
             }
-            next_stash = first_stash;
         }
-        if has_slots {
-            self.machine.vreg_count += pairs.len() as u32 + 1;
-        }
-        if self.machine.vreg_count as usize > VReg::MAX_INDEX {
+        if has_slots { self.store_arguments(to, needed, &mut transfers[start..]) } else { Ok(()) }
+    }
+
+    /// On a back edge, a parameter that is only in its slot may be overwritten there before it is passed on, so it is
+    /// first stashed in the slot of a temporary.
+    fn store_arguments(&mut self, to: u32, needed: Regs, transfers: &mut [Transfer]) -> Result {
+        let params = self.machine.params(to);
+        let pairs = params.clone().zip(self.machine.insts[self.position as usize].operands());
+        let (first_param, first_stash) = (self.machine.operands[params.start].vreg.index(), self.machine.vreg_count);
+        let spare = first_stash + params.len() as u32;
+        self.machine.vreg_count = spare + 1;
+        if spare as usize >= VReg::MAX_INDEX {
             return Err(error!(LimitExceeded, "the function has too many variables"));
+        }
+        let source = |allocator: &Self, vreg: VReg| {
+            let position = vreg.index().wrapping_sub(first_param);
+            let is_stashed = position < params.len() && allocator.reg_of(vreg).is_none();
+            if is_stashed { VReg::new(first_stash + position as u32, vreg.kind()) } else { vreg }
+        };
+        for (param, arg) in pairs.clone() {
+            let (param, arg) = (self.machine.operands[param], self.machine.operands[arg].vreg);
+            if source(self, arg) != arg && (arg != param.vreg || param.reg != Reg::NONE) {
+                self.copy_slot(source(self, arg), arg, needed, spare)?;
+            }
+        }
+        transfers.iter_mut().for_each(|transfer| transfer.vreg = source(self, transfer.vreg));
+        for (param, arg) in pairs {
+            let (param, arg) = (self.machine.operands[param], self.machine.operands[arg].vreg);
+            match self.reg_of(arg) {
+                _ if param.reg != Reg::NONE || arg == param.vreg => {}
+                Some(reg) => self.edit(param.vreg, Action::Spill(reg))?,
+                None => self.copy_slot(param.vreg, source(self, arg), needed, spare)?,
+            }
         }
         Ok(())
     }
 
     /// Goes through a register that is not `needed`, or else borrows one, whose value waits in the slot `spare`.
-    fn copy_slot(&mut self, to: VReg, from: VReg, needed: RegSet, spare: u32) -> Result {
+    fn copy_slot(&mut self, to: VReg, from: VReg, needed: Regs, spare: u32) -> Result {
         let class = self.classes[to.class() as usize];
         let through = self.cheapest(class - needed).or(class.first()).unwrap_or(Reg::NONE);
         let borrowed = needed.contains(through).then(|| VReg::new(spare, self.holders[through.index()].kind()));
@@ -111,7 +117,7 @@ impl Allocator<'_, '_> {
     /// A move may go once no other reads its destination. When none may, all that are left form cycles.
     fn move_registers(&mut self, transfers: &mut Transfers) -> Result {
         while let Some(first) = transfers.iter().position(|transfer| transfer.from != Reg::NONE) {
-            let read = transfers.iter().fold(RegSet::EMPTY, |read, transfer| read | RegSet::of(transfer.from));
+            let read = transfers.iter().fold(Regs::EMPTY, |read, transfer| read | Regs::of(transfer.from));
             let ready = transfers.iter().position(|transfer| transfer.from != Reg::NONE && !read.contains(transfer.to));
             let Transfer { vreg, to, from } = transfers.swap_remove(ready.unwrap_or(first));
             if ready.is_some() {

@@ -4,32 +4,84 @@ use core::ops::Range;
 
 use super::Allocator;
 use crate::codegen::machine::{Action, Opcode};
-use crate::codegen::operand::{Constraint, Role};
-use crate::codegen::{Operand, Reg, RegSet, VReg};
+use crate::codegen::operand::{Constraint, Role, Shape};
+use crate::codegen::registers::Regs;
+use crate::codegen::{Operand, Reg, VReg};
 use crate::error;
 use crate::error::Result;
 
-const LOW: RegSet = RegSet::new(0xffff, 0xffff, 0xff);
 /// How many instructions ahead to look for the next uses of values.
-const LOOKAHEAD: usize = 80;
+const LOOKAHEAD: usize = 48;
 
 /// The registers that the current instruction has claimed so far.
 #[derive(Default)]
 struct Claims {
     /// Operands are in them, or will be.
-    taken: RegSet,
+    taken: Regs,
     /// They hold inputs that may be overwritten once they are read.
-    dying: RegSet,
+    dying: Regs,
     /// They hold inputs that were fetched just now, and so are elsewhere too.
-    fetched: RegSet,
+    fetched: Regs,
     /// They are written early, so no plain input may stay there.
-    barred: RegSet,
+    barred: Regs,
     /// Whatever they hold is lost.
-    clobbered: RegSet,
+    clobbered: Regs,
 }
 
-impl Allocator<'_, '_> {
+impl Allocator<'_, '_, '_, '_> {
+    #[inline]
     pub(super) fn allocate_instruction(&mut self) -> Result {
+        let inst = &self.machine.insts[self.position as usize];
+        let is_simple = matches!(inst.shape, Shape::Inputs | Shape::ResultAndInputs) && inst.opcode != Opcode::Check;
+        if is_simple && self.allocate_without_edits(inst.operands(), inst.shape) {
+            Ok(())
+        } else {
+            self.allocate_fully()
+        }
+    }
+
+    /// The usual case, done quickly: the inputs are in registers, and there is a good one for the result.
+    /// It makes the choices that `allocate_fully` would, or changes nothing that matters and gives false.
+    #[inline]
+    fn allocate_without_edits(&mut self, operands: Range<usize>, shape: Shape) -> bool {
+        let (first, has_result) = (operands.start, shape == Shape::ResultAndInputs);
+        let (mut dying, mut first_dying) = (Regs::EMPTY, Reg::NONE);
+        for input in self.machine.operands[first + usize::from(has_result)..operands.end].iter_mut().rev() {
+            input.reg = self.liveness.lives[input.vreg.index()].reg;
+            if self.holders[input.reg.index()] != input.vreg {
+                return false;
+            }
+            if input.dies() {
+                (dying, first_dying) = (dying | Regs::of(input.reg), input.reg);
+            }
+        }
+        if !has_result {
+            dying.for_each(|reg| self.release(reg));
+            return true;
+        }
+        let result = self.machine.operands[first];
+        let choice = if result.constraint == Constraint::Reuse {
+            Some(self.machine.operands[first + result.reused_position()].reg).filter(|&reg| dying.contains(reg))
+        } else {
+            let free = self.suitable(result.vreg, self.classes[result.vreg.class() as usize] - (self.occupied - dying));
+            let input = || if free.contains(first_dying) { Some(first_dying) } else { (free & dying).first() };
+            self.wished_for(result.vreg, free).or_else(input).or_else(|| self.unwanted(free))
+        };
+        let Some(reg) = choice.filter(|_| !result.dies()) else { return false };
+        dying.for_each(|reg| self.release(reg));
+        self.machine.operands[first].reg = reg;
+        self.note_write(reg, result.vreg);
+        self.hold(reg, result.vreg, false);
+        true
+    }
+
+    /// A member of `free` that costs nothing to take.
+    fn unwanted(&self, free: Regs) -> Option<Reg> {
+        (free - self.reserved - self.callee_saved).first()
+    }
+
+    #[inline(never)]
+    fn allocate_fully(&mut self) -> Result {
         let inst = self.machine.insts[self.position as usize];
         let (mut own, mut claims) = (inst.operands(), Claims::default());
         let is_check = inst.opcode == Opcode::Check;
@@ -37,13 +89,13 @@ impl Allocator<'_, '_> {
             own.end = own.start + usize::from(inst.own_operands);
             self.store_constants(own.end..inst.operands().end)?;
         }
-        if inst.has_fixed {
+        if inst.shape == Shape::Fixed {
             self.place_fixed(inst.opcode, inst.operands(), &mut claims)?;
         }
         let has_results = self.place_inputs(own.clone(), &mut claims)?;
         if is_check {
             // The exit reads its operands after the test has written its temporaries.
-            claims.dying = RegSet::EMPTY;
+            claims.dying = Regs::EMPTY;
         }
         for reg in claims.dying | claims.clobbered {
             self.release(reg);
@@ -86,19 +138,19 @@ impl Allocator<'_, '_> {
         for operand in &mut self.machine.operands[operands.clone()] {
             if operand.constraint == Constraint::Fixed {
                 operand.reg = operand.fixed_reg();
-                claims.taken |= RegSet::of(operand.reg);
+                claims.taken |= Regs::of(operand.reg);
                 if operand.role != Role::Read {
-                    claims.clobbered |= RegSet::of(operand.reg);
+                    claims.clobbered |= Regs::of(operand.reg);
                 }
                 if operand.role == Role::WriteEarly {
-                    claims.barred |= RegSet::of(operand.reg);
+                    claims.barred |= Regs::of(operand.reg);
                 }
             }
         }
         if opcode == Opcode::Call {
-            claims.clobbered |= self.machine.abi.allocatable - self.machine.abi.kept_by_calls;
+            claims.clobbered |= self.allocatable - self.kept_by_calls;
         }
-        let mut dying = RegSet::EMPTY;
+        let mut dying = Regs::EMPTY;
         for at in operands.clone() {
             let Operand { vreg, role, constraint, reg, .. } = self.machine.operands[at];
             if role == Role::Read && constraint == Constraint::Fixed && self.reg_of(vreg) != Some(reg) {
@@ -110,7 +162,7 @@ impl Allocator<'_, '_> {
             }
         }
         for operand in self.machine.operands[operands].iter().filter(|operand| operand.dies()) {
-            dying |= self.reg_of(operand.vreg).filter(|_| opcode != Opcode::Check).map_or(RegSet::EMPTY, RegSet::of);
+            dying |= self.reg_of(operand.vreg).filter(|_| opcode != Opcode::Check).map_or(Regs::EMPTY, Regs::of);
         }
         for reg in claims.clobbered & (self.occupied - dying) {
             self.vacate(reg, claims.taken | claims.clobbered)?;
@@ -126,7 +178,7 @@ impl Allocator<'_, '_> {
     }
 
     /// Moves what `reg` holds to a free register outside `avoided`, or else spills it.
-    fn vacate(&mut self, reg: Reg, avoided: RegSet) -> Result {
+    fn vacate(&mut self, reg: Reg, avoided: Regs) -> Result {
         let vreg = self.holders[reg.index()];
         if vreg == VReg::NONE {
             return Ok(());
@@ -153,9 +205,9 @@ impl Allocator<'_, '_> {
         Ok(())
     }
 
-    fn allowed(&self, operand: Operand) -> RegSet {
+    fn allowed(&self, operand: Operand) -> Regs {
         let class = self.classes[operand.vreg.class() as usize];
-        if operand.constraint == Constraint::Low { class & LOW } else { class }
+        if operand.constraint == Constraint::Low { class & self.low } else { class }
     }
 
     /// Inputs that are in place are claimed first, so that fetching the others cannot evict them.
@@ -167,14 +219,14 @@ impl Allocator<'_, '_> {
             if operand.role != Role::Read {
                 has_results = true;
             } else if let Some(reg) = self.reg_of(operand.vreg) {
-                let bit = RegSet::of(reg);
+                let bit = Regs::of(reg);
                 claims.taken |= bit;
                 if operand.dies() {
                     claims.dying |= bit;
                 }
                 if operand.constraint != Constraint::Fixed {
                     self.machine.operands[at].reg = reg;
-                    is_done &= operand.constraint != Constraint::Low || LOW.contains(reg);
+                    is_done &= operand.constraint != Constraint::Low || self.low.contains(reg);
                 }
             } else {
                 is_done = false;
@@ -190,7 +242,7 @@ impl Allocator<'_, '_> {
             }
         }
         for operand in self.machine.operands[operands].iter().filter(|operand| operand.dies()) {
-            claims.dying |= self.reg_of(operand.vreg).map_or(RegSet::EMPTY, RegSet::of);
+            claims.dying |= self.reg_of(operand.vreg).map_or(Regs::EMPTY, Regs::of);
         }
         Ok(has_results)
     }
@@ -204,11 +256,11 @@ impl Allocator<'_, '_> {
             _ => {}
         }
         let reg = self.make_room(vreg, allowed - claims.taken)?;
-        claims.taken |= RegSet::of(reg);
+        claims.taken |= Regs::of(reg);
         match current {
             Some(from) => self.relocate(reg, from)?,
             None => {
-                claims.fetched |= RegSet::of(reg);
+                claims.fetched |= Regs::of(reg);
                 self.hold(reg, vreg, true);
                 self.fetch(reg, vreg)?;
             }
@@ -219,7 +271,7 @@ impl Allocator<'_, '_> {
     /// The dying inputs are released already. Edits come before the instruction, so none may write where they are.
     fn place_results(&mut self, operands: Range<usize>, claims: &mut Claims) -> Result {
         let is_plain = |operand: &Operand| operand.role == Role::Write && operand.constraint != Constraint::Reuse;
-        let mut dead = RegSet::EMPTY;
+        let mut dead = Regs::EMPTY;
         for plain in [false, true] {
             for at in operands.clone() {
                 let operand = self.machine.operands[at];
@@ -234,13 +286,13 @@ impl Allocator<'_, '_> {
                     _ if plain => self.place_result(operand, operands.clone(), claims)?,
                     _ => self.make_room(operand.vreg, self.allowed(operand) - claims.taken)?,
                 };
-                claims.taken |= RegSet::of(reg);
-                claims.dying -= RegSet::of(reg);
+                claims.taken |= Regs::of(reg);
+                claims.dying -= Regs::of(reg);
                 self.machine.operands[at].reg = reg;
                 self.note_write(reg, operand.vreg);
                 self.hold(reg, operand.vreg, false);
                 if operand.dies() {
-                    dead |= RegSet::of(reg);
+                    dead |= Regs::of(reg);
                 }
             }
         }
@@ -251,7 +303,7 @@ impl Allocator<'_, '_> {
     fn reuse_input(&mut self, result: VReg, at: usize, claims: &mut Claims) -> Result<Reg> {
         let input = self.machine.operands[at];
         if ((claims.dying | claims.fetched) - claims.clobbered).contains(input.reg) {
-            claims.fetched -= RegSet::of(input.reg);
+            claims.fetched -= Regs::of(input.reg);
             self.release(input.reg);
             return Ok(input.reg);
         }
@@ -272,9 +324,9 @@ impl Allocator<'_, '_> {
     }
 
     /// Frees one of `allowed` for `vreg`, and gives it.
-    fn make_room(&mut self, vreg: VReg, allowed: RegSet) -> Result<Reg> {
+    fn make_room(&mut self, vreg: VReg, allowed: Regs) -> Result<Reg> {
         let free = self.suitable(vreg, allowed - self.occupied);
-        if let Some(reg) = self.wished_for(vreg, free).or((free - self.reserved - self.callee_saved).first()) {
+        if let Some(reg) = self.wished_for(vreg, free).or(self.unwanted(free)) {
             return Ok(reg);
         }
         // Making a constant again, if it comes to that, is cheaper than saving one more register.
@@ -291,7 +343,7 @@ impl Allocator<'_, '_> {
     }
 
     /// The one whose value the likely path reads last, or of those that it does not read soon, the cheapest to lose.
-    fn least_needed(&self, mut unread: RegSet) -> Option<Reg> {
+    fn least_needed(&self, mut unread: Regs) -> Option<Reg> {
         let machine = &*self.machine;
         let (mut block, mut position) = (&machine.blocks[self.block as usize], self.position as usize + 1);
         for _ in 0..LOOKAHEAD {
@@ -302,10 +354,10 @@ impl Allocator<'_, '_> {
             for operand in machine.operands_of(position).iter().take(16) {
                 let is_read = operand.role == Role::Read && operand.constraint != Constraint::Exit;
                 if let Some(reg) = self.reg_of(operand.vreg).filter(|_| is_read) {
-                    if unread == RegSet::of(reg) {
+                    if unread == Regs::of(reg) {
                         return Some(reg);
                     }
-                    unread -= RegSet::of(reg);
+                    unread -= Regs::of(reg);
                 }
             }
             position += 1;

@@ -3,9 +3,10 @@
 use arrayvec::ArrayVec;
 
 use super::{Allocator, Held};
-use crate::codegen::machine::{BlockInfo, NONE, Opcode, Span};
+use crate::codegen::machine::{BlockInfo, NONE, Needs, Opcode, Span};
 use crate::codegen::operand::{Constraint, Role};
-use crate::codegen::{Reg, RegSet, VReg};
+use crate::codegen::registers::Regs;
+use crate::codegen::{Reg, VReg};
 use crate::error::Result;
 
 /// A loop that cannot keep all its values in registers leaves this many free, for fetching the others.
@@ -23,21 +24,21 @@ struct Demand {
     peak: [u32; 3],
     crossing: [u32; 3],
     /// The registers that its instructions fix.
-    fixed: RegSet,
+    fixed: Regs,
     has_call: bool,
 }
 
-impl Allocator<'_, '_> {
+impl Allocator<'_, '_, '_, '_> {
     /// Resolves the forward edges into a block, and leaves the registers as they are at its start.
     pub(super) fn join(&mut self, number: u32) -> Result {
         let block = self.machine.blocks[number as usize];
         let main = self.jumpers(number).min_by_key(|&from| (self.machine.blocks[from as usize].is_cold, from));
         let main = main.unwrap_or(0);
         self.load_end_of(main);
-        let mut wanted = Wanted::new();
+        let (mut wanted, entry) = (Wanted::new(), self.liveness.entry(number, &self.machine.blocks));
         for reg in self.occupied {
             let vreg = self.holders[reg.index()];
-            if self.liveness.is_live_into(vreg, number, &block) {
+            if entry.is_live(self.life(vreg)) {
                 wanted.push(Held { vreg, reg, is_clean: self.clean.contains(reg) });
             }
         }
@@ -63,10 +64,15 @@ impl Allocator<'_, '_> {
 
     fn resolve_edges(&mut self, number: u32, main: u32, entering: Span) -> Result {
         self.resolve_edge(main, entering)?;
-        let mut from = self.visits[number as usize].last_jumper;
+        let (mut from, mut resolved) = (self.visits[number as usize].last_jumper, main);
         while from != NONE {
-            if from != main {
+            if self.are_alike(from, resolved) {
+                let BlockInfo { edge_edits, needs, .. } = self.machine.blocks[resolved as usize];
+                self.machine.blocks[from as usize].edge_edits = edge_edits;
+                self.machine.blocks[from as usize].needs.include(needs);
+            } else if from != main {
                 self.resolve_edge(from, entering)?;
+                resolved = from;
             }
             from = self.visits[from as usize].earlier_jumper;
         }
@@ -78,6 +84,15 @@ impl Allocator<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Whether one edge can use the edits of another that is nothing else. Slots are shared by the positions of the
+    /// edits that touch them, so there must be none such.
+    fn are_alike(&self, from: u32, resolved: u32) -> bool {
+        let (block, other) = (&self.machine.blocks[from as usize], &self.machine.blocks[resolved as usize]);
+        let args = |block: &BlockInfo| self.machine.operands_of(block.terminator()).iter().map(|arg| arg.vreg);
+        let is_same_state = self.visits[from as usize].leaving == self.visits[resolved as usize].leaving;
+        is_same_state && other.insts.len() == 1 && other.needs.level < Needs::FRAME && args(block).eq(args(other))
     }
 
     pub(super) fn load_end_of(&mut self, block: u32) {
@@ -97,7 +112,7 @@ impl Allocator<'_, '_> {
     /// No other edge should have to store a value just to call it clean, or to make a constant that may not be needed.
     fn agree_with_other_edges(&self, number: u32, main: u32, wanted: &mut Wanted) {
         let block = &self.machine.blocks[number as usize];
-        let reserved = self.visits.get(block.header as usize).map_or(RegSet::EMPTY, |header| header.reserved);
+        let reserved = self.visits.get(block.header as usize).map_or(Regs::EMPTY, |header| header.reserved);
         let is_rival = |&from: &u32| from != main && self.machine.blocks[from as usize].is_cold <= block.is_cold;
         wanted.retain(|held| {
             let is_constant = self.life(held.vreg).is_constant();
@@ -138,7 +153,7 @@ impl Allocator<'_, '_> {
             for operand in operands {
                 let (class, life) = (operand.vreg.class() as usize, self.life(operand.vreg));
                 if operand.constraint == Constraint::Fixed {
-                    demand.fixed |= RegSet::of(operand.fixed_reg());
+                    demand.fixed |= Regs::of(operand.fixed_reg());
                 }
                 dead[class] += u32::from(operand.dies());
                 if operand.role != Role::Read {
@@ -166,7 +181,7 @@ impl Allocator<'_, '_> {
         let mut room = [0, 1, 2].map(|class| {
             let (all, fixed) = (self.classes[class], (self.classes[class] & demand.fixed).len());
             if demand.has_call {
-                return (all & self.machine.abi.kept_by_calls).len().saturating_sub(demand.crossing[class]);
+                return (all & self.kept_by_calls).len().saturating_sub(demand.crossing[class]);
             }
             let room = all.len().saturating_sub(demand.peak[class] + fixed.min(1));
             let count = invariants.iter().filter(|(vreg, _)| vreg.class() as usize == class).count() as u32;
@@ -198,36 +213,46 @@ impl Allocator<'_, '_> {
         }
     }
 
-    /// What a crowded loop never reads would be spilled in each iteration, and fetched on its back edge.
+    /// What a loop has no room for would be spilled in each iteration, and fetched on its back edge. So as many values
+    /// as are too many give way now, if it never reads them.
     fn choose_for_outer_loop(&self, number: u32, wanted: &mut Wanted) {
-        /// Beyond this many blocks, it is taken to be crowded, which keeps deep nests linear.
+        /// Only so many of its blocks are looked at, which keeps deep nests linear.
         const MAX_BLOCKS: u32 = 128;
-        let last = self.machine.blocks[number as usize].last;
-        let mut is_crowded = [last - number > MAX_BLOCKS; 3];
-        for at in (number..=last.min(number + MAX_BLOCKS)).map(|at| at as usize) {
-            if self.machine.blocks[at].is_innermost && !self.machine.blocks[at].is_cold {
-                let (counts, params) = (self.liveness.live_in[at].counts(), self.machine.params(at as u32).len());
-                for class in 0..3 {
-                    is_crowded[class] |= counts[class] + params.min(4) as u32 + SPARE > self.classes[class].len();
-                }
+        let (header, through) = (&self.machine.blocks[number as usize], self.liveness.live_in[number as usize]);
+        let mut demand = [0; 3];
+        for at in number..=header.last.min(number + MAX_BLOCKS) {
+            let block = &self.machine.blocks[at as usize];
+            if block.is_innermost && block.is_cold <= header.is_cold {
+                let mut own = self.liveness.live_in[at as usize].without(through).counts();
+                self.machine.operands[self.machine.params(at)]
+                    .iter()
+                    .for_each(|param| own[param.vreg.class() as usize] += 1);
+                demand = core::array::from_fn(|class| demand[class].max(own[class] + 1));
             }
         }
-        wanted.retain(|held| {
-            let life = self.life(held.vreg);
-            let is_read = life.is_in(&self.liveness.read_in_loop[number as usize]);
-            !life.is_constant() && (is_read || !is_crowded[held.vreg.class() as usize])
-        });
+        wanted.retain(|held| !self.life(held.vreg).is_constant());
+        wanted.iter().for_each(|held| demand[held.vreg.class() as usize] += 1);
+        let mut excess = [0, 1, 2].map(|class| demand[class].saturating_sub(self.classes[class].len()));
+        for must_be_clean in [true, false] {
+            wanted.retain(|held| {
+                let excess = &mut excess[held.vreg.class() as usize];
+                let is_read = self.life(held.vreg).is_in(&self.liveness.read_in_loop[number as usize]);
+                let gives_way = *excess > 0 && !is_read && held.is_clean >= must_be_clean;
+                *excess -= u32::from(gives_way);
+                !gives_way
+            });
+        }
     }
 
     /// Values stay where the main edge has them if they can. Those that find no register go to their slots.
     /// Gives all the registers that are taken.
-    fn assign(&mut self, number: u32, main: u32, wanted: &mut Wanted, demand: &Demand) -> RegSet {
-        let mut free = self.machine.abi.allocatable;
-        let allowed = if demand.has_call { free & self.machine.abi.kept_by_calls } else { free } - demand.fixed;
+    fn assign(&mut self, number: u32, main: u32, wanted: &mut Wanted, demand: &Demand) -> Regs {
+        let mut free = self.allocatable;
+        let allowed = if demand.has_call { free & self.kept_by_calls } else { free } - demand.fixed;
         let spare = if self.machine.blocks[number as usize].is_innermost { SPARE } else { 0 };
         for held in wanted.iter_mut() {
             held.reg = if allowed.contains(held.reg) { held.reg } else { Reg::NONE };
-            free -= RegSet::of(held.reg);
+            free -= Regs::of(held.reg);
         }
         let args = self.machine.insts[self.machine.blocks[main as usize].terminator()].operands();
         let mut room = self.classes.map(|class| class.len().saturating_sub(spare));
@@ -249,19 +274,20 @@ impl Allocator<'_, '_> {
                 let other = || self.wished_for(param.vreg, choices).or(self.cheapest(choices));
                 if let Some(reg) = if is_staying { current } else { other() } {
                     (self.machine.operands[at].reg, self.liveness.lives[param.vreg.index()].wish) = (reg, reg);
-                    free -= RegSet::of(reg);
+                    free -= Regs::of(reg);
                     room[class] -= 1;
                 }
             }
         }
         wanted.retain(|held| {
             if held.reg == Reg::NONE {
-                held.reg = self.cheapest(free & allowed & held.vreg.class().into()).unwrap_or(Reg::NONE);
-                free -= RegSet::of(held.reg);
+                held.reg =
+                    self.cheapest(free & allowed & self.classes[held.vreg.class() as usize]).unwrap_or(Reg::NONE);
+                free -= Regs::of(held.reg);
             }
             held.reg != Reg::NONE
         });
-        self.machine.abi.allocatable - free
+        self.allocatable - free
     }
 }
 

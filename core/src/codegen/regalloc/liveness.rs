@@ -6,7 +6,7 @@
 
 use crate::arena::Arena;
 use crate::codegen::machine::{BlockInfo, Machine, NONE, Opcode};
-use crate::codegen::operand::{Constraint, Role};
+use crate::codegen::operand::{Constraint, Role, Shape};
 use crate::codegen::{Class, Operand, Reg, VReg};
 use crate::error::Result;
 
@@ -87,6 +87,17 @@ pub struct Liveness<'a> {
     pub read_in_loop: &'a mut [Bits],
 }
 
+/// The hint of a result, for the inputs that die where it is made, so that a chain of operations stays in one register.
+#[derive(Clone, Copy)]
+struct Heir {
+    hint: u32,
+    class: Class,
+}
+
+impl Heir {
+    const NONE: Heir = Heir { hint: NONE, class: Class::General };
+}
+
 struct Scan<'s, 'a> {
     liveness: &'s mut Liveness<'a>,
     blocks: &'s [BlockInfo],
@@ -113,9 +124,12 @@ impl<'a> Liveness<'a> {
         for (vreg, _) in machine.constants.iter() {
             liveness.lives[vreg.index()].flags = Life::CONSTANT;
         }
-        for (position, inst) in machine.insts.iter().enumerate() {
-            for operand in machine.operands[inst.operands()].iter().filter(|operand| operand.role != Role::Read) {
-                liveness.lives[operand.vreg.index()].start = position as u32;
+        for (position, inst) in (0..).zip(machine.insts.iter()) {
+            let mut note = |result: &Operand| liveness.lives[result.vreg.index()].start = position;
+            match inst.shape {
+                Shape::Inputs => {}
+                Shape::ResultAndInputs => note(&machine.operands[inst.first_operand as usize]),
+                _ => machine.operands[inst.operands()].iter().filter(|result| result.role != Role::Read).for_each(note),
             }
         }
         liveness.scan(machine);
@@ -151,8 +165,9 @@ impl<'a> Liveness<'a> {
                 }
             }
             for position in block.insts.range().rev() {
-                scan.instruction(position as u32, &mut operands[insts[position].operands()]);
-                if insts[position].opcode == Opcode::Call && !block.is_cold {
+                let inst = &insts[position];
+                scan.instruction(position as u32, inst.shape, &mut operands[inst.operands()]);
+                if inst.opcode == Opcode::Call && !block.is_cold {
                     scan.next_call = position as u32;
                 }
             }
@@ -170,9 +185,25 @@ impl<'a> Liveness<'a> {
         }
     }
 
-    pub fn is_live_into(&self, vreg: VReg, number: u32, block: &BlockInfo) -> bool {
-        let life = &self.lives[vreg.index()];
-        life.start < block.insts.start && block.insts.start <= life.end && life.is_in(&self.live_in[number as usize])
+    pub fn entry(&self, number: u32, blocks: &[BlockInfo]) -> Entry {
+        Entry { position: blocks[number as usize].insts.start, live: self.live_in[number as usize] }
+    }
+
+    /// Whether all that has a bit and is live into `other` is live into `block`.
+    pub fn covers(&self, block: u32, other: u32) -> bool {
+        self.live_in[other as usize].without(self.live_in[block as usize]).0 == [0; 4]
+    }
+}
+
+/// The start of a block, before its parameters.
+pub struct Entry {
+    position: u32,
+    live: Bits,
+}
+
+impl Entry {
+    pub fn is_live(&self, life: &Life) -> bool {
+        life.start < self.position && self.position <= life.end && life.is_in(&self.live)
     }
 }
 
@@ -207,31 +238,36 @@ impl<'s> Scan<'s, '_> {
         }
     }
 
-    fn instruction(&mut self, position: u32, operands: &mut [Operand]) {
-        let mut heir = (NONE, Class::General);
-        for operand in operands.iter_mut().filter(|operand| operand.role != Role::Read) {
-            heir = (self.write(operand), operand.vreg.class());
-        }
-        for operand in operands.iter_mut().filter(|operand| operand.role == Role::Read) {
-            let dies = self.read(position, operand.vreg, operand.constraint != Constraint::Exit);
-            let life = &mut self.liveness.lives[operand.vreg.index()];
-            if operand.constraint == Constraint::Fixed && !self.block.is_cold {
-                life.wish = operand.fixed_reg();
+    #[inline]
+    fn instruction(&mut self, position: u32, shape: Shape, operands: &mut [Operand]) {
+        match (shape, operands) {
+            (Shape::Inputs, inputs) => inputs.iter_mut().for_each(|input| self.read(position, input, Heir::NONE)),
+            (Shape::ResultAndInputs, [result, inputs @ ..]) => {
+                let heir = self.write(result);
+                inputs.iter_mut().for_each(|input| self.read(position, input, heir));
             }
-            if dies {
-                operand.set_dies();
-                if heir.0 != NONE && heir.1 == operand.vreg.class() {
-                    life.hint = heir.0;
-                }
+            (_, operands) => self.mixed_instruction(position, operands),
+        }
+    }
+
+    fn mixed_instruction(&mut self, position: u32, operands: &mut [Operand]) {
+        let mut heir = Heir::NONE;
+        for result in operands.iter_mut().rev().filter(|operand| operand.role != Role::Read) {
+            heir = self.write(result);
+        }
+        for input in operands.iter_mut().filter(|operand| operand.role == Role::Read) {
+            self.read(position, input, heir);
+            if input.constraint == Constraint::Fixed && !self.block.is_cold {
+                self.liveness.lives[input.vreg.index()].wish = input.fixed_reg();
             }
         }
     }
 
-    /// Gives the hint for the inputs that die here, so that a chain of operations stays in one register.
-    fn write(&mut self, operand: &mut Operand) -> u32 {
-        let life = &mut self.liveness.lives[operand.vreg.index()];
+    #[inline]
+    fn write(&mut self, result: &mut Operand) -> Heir {
+        let life = &mut self.liveness.lives[result.vreg.index()];
         if life.end == 0 {
-            operand.set_dies();
+            result.set_dies();
         } else if life.end > self.next_call {
             life.flags |= Life::CROSSES_CALL;
         }
@@ -239,29 +275,46 @@ impl<'s> Scan<'s, '_> {
             self.live.remove(life.bit);
             self.free_before[usize::from(life.bit)] = self.block.insts.start;
         }
-        if life.hint == NONE && life.wish != Reg::NONE { operand.vreg.index() as u32 } else { life.hint }
+        let hint = if life.hint == NONE && life.wish != Reg::NONE { result.vreg.index() as u32 } else { life.hint };
+        Heir { hint, class: result.vreg.class() }
     }
 
-    /// Whether the value dies here. One from outside the loop never does, since the next iteration reads it too.
-    fn read(&mut self, position: u32, vreg: VReg, is_operand: bool) -> bool {
-        let mut life = self.liveness.lives[vreg.index()];
-        let is_last = life.end == 0;
-        if is_last {
-            life.end = if life.start < self.loop_start { self.end_of_loops_after(life.start) } else { position };
-            if life.start < self.block.insts.start && !life.is_constant() {
-                life.bit = self.take_bit(vreg.class(), life.end);
+    /// A value from outside the loop never dies in it, since the next iteration reads it too.
+    #[inline(always)]
+    fn read(&mut self, position: u32, input: &mut Operand, heir: Heir) {
+        let index = input.vreg.index();
+        let Life { start, end, mut bit, .. } = self.liveness.lives[index];
+        let mut is_last = end == 0;
+        if is_last && start >= self.block.insts.start {
+            self.liveness.lives[index].end = position;
+        } else if is_last {
+            bit = self.end_life_from_afar(position, input.vreg);
+        }
+        if bit != Bits::NO_BIT {
+            is_last = !self.live.contains(bit);
+            self.live.insert(bit);
+            if input.constraint != Constraint::Exit {
+                self.read.insert(bit);
             }
-            self.liveness.lives[vreg.index()] = life;
         }
-        if life.bit == Bits::NO_BIT {
-            return is_last && life.start >= self.loop_start;
+        if is_last && start >= self.loop_start {
+            input.set_dies();
+            if heir.hint != NONE && heir.class == input.vreg.class() {
+                self.liveness.lives[index].hint = heir.hint;
+            }
         }
-        let dies = !self.live.contains(life.bit) && life.start >= self.loop_start;
-        self.live.insert(life.bit);
-        if is_operand {
-            self.read.insert(life.bit);
+    }
+
+    /// Notes the last read of a value from another block, and gives its bit.
+    #[inline(never)]
+    fn end_life_from_afar(&mut self, position: u32, vreg: VReg) -> u8 {
+        let mut life = self.liveness.lives[vreg.index()];
+        life.end = if life.start < self.loop_start { self.end_of_loops_after(life.start) } else { position };
+        if !life.is_constant() {
+            life.bit = self.take_bit(vreg.class(), life.end);
         }
-        dies
+        self.liveness.lives[vreg.index()] = life;
+        life.bit
     }
 
     /// The end of the outermost loop around the block that begins after `start`.

@@ -13,13 +13,14 @@ mod slots;
 
 use liveness::{Life, Liveness};
 
-use super::machine::{Action, Edit, Machine, NONE, Needs, Opcode, Span};
-use super::{Reg, RegSet, VReg};
+use super::machine::{Action, BlockInfo, Edit, Machine, NONE, Needs, Span};
+use super::{Class, Reg, RegSet, VReg};
 use crate::arena::{Arena, Vec};
+use crate::codegen::registers::Regs;
 use crate::error::Result;
 
 /// What a register holds at some point.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Held {
     vreg: VReg,
     reg: Reg,
@@ -33,107 +34,142 @@ struct Visit {
     leaving: Span,
     /// For a header, the registers at its start apart from the parameters, and all that they and these take.
     entering: Span,
-    reserved: RegSet,
+    reserved: Regs,
     /// The latest block so far that jumps here, and the one before this block that jumps where it does.
     last_jumper: u32,
     earlier_jumper: u32,
 }
 
-struct Allocator<'m, 'a> {
+struct Allocator<'m, 'a, 'l, 's> {
     machine: &'m mut Machine<'a>,
-    liveness: Liveness<'a>,
-    visits: &'a mut [Visit],
-    states: Vec<'a, Held>,
-    /// The allocatable registers of each class.
-    classes: [RegSet; 3],
-    callee_saved: RegSet,
+    edits: &'m mut Vec<'l, Edit>,
+    liveness: Liveness<'s>,
+    visits: &'s mut [Visit],
+    states: Vec<'s, Held>,
+    /// The latest of the `states` that a block left, and its registers.
+    latest_state: Span,
+    latest_occupied: Regs,
+    /// The allocatable registers of each class, and of all.
+    classes: [Regs; 3],
+    allocatable: Regs,
+    callee_saved: Regs,
+    kept_by_calls: Regs,
+    /// Those whose numbers are below 16.
+    low: Regs,
     /// The `Needs::level` at which each register may be written.
     levels: [u8; Reg::COUNT],
 
     block: u32,
     position: u32,
     holders: [VReg; Reg::COUNT],
-    occupied: RegSet,
-    clean: RegSet,
+    occupied: Regs,
+    clean: Regs,
     /// The registers that the current loop's header has given out. Others should keep off them.
-    reserved: RegSet,
+    reserved: Regs,
     /// What has been written since the last call of `take_needs`.
-    written: RegSet,
+    written: Regs,
     needs: Needs,
 }
 
 /// Gives every operand its register, and fills in the edits, the slots and what each block needs.
-pub fn allocate<'a>(machine: &mut Machine<'a>, arena: Arena<'a>) -> Result {
-    let (abi, blocks, none) = (machine.abi, machine.blocks.len(), Span::default());
-    let blank =
-        Visit { leaving: none, entering: none, reserved: RegSet::EMPTY, last_jumper: NONE, earlier_jumper: NONE };
-    machine.edits.try_reserve_exact(machine.insts.len() / 2)?;
-    let mut allocator = Allocator {
-        liveness: Liveness::new(machine, arena)?,
-        machine,
-        visits: arena.filled(blocks, blank)?,
-        states: arena.with_capacity(8 * blocks)?,
-        classes: super::Class::ALL.map(|class| abi.allocatable & class.into()),
-        callee_saved: RegSet::EMPTY,
-        levels: [0; Reg::COUNT],
-        block: 0,
-        position: 0,
-        holders: [VReg::NONE; Reg::COUNT],
-        occupied: RegSet::EMPTY,
-        clean: RegSet::EMPTY,
-        reserved: RegSet::EMPTY,
-        written: RegSet::EMPTY,
-        needs: Needs::default(),
-    };
-    for (group, regs) in abi.callee_saved.iter().enumerate() {
-        for &reg in *regs {
-            allocator.callee_saved |= RegSet::of(reg);
-            allocator.levels[reg.index()] = group as u8 + 1;
-        }
-    }
-    (0..blocks as u32).try_for_each(|block| allocator.allocate_block(block))?;
-    slots::assign_slots(allocator.machine, allocator.liveness.lives, arena)
+/// The edits grow in `lasting`, since the rest of its memory is in a scope of `arena`.
+pub fn allocate<'a, 'l: 'a>(machine: &mut Machine<'a>, lasting: Arena<'l>, arena: Arena<'a>) -> Result {
+    let mut edits = lasting.with_capacity(machine.insts.len() / 3)?;
+    let slots = arena.filled(machine.vreg_count as usize, NONE)?;
+    arena.scoped(|scratch| {
+        let mut allocator = Allocator::new(machine, &mut edits, scratch)?;
+        (0..allocator.visits.len() as u32).try_for_each(|block| allocator.allocate_block(block))?;
+        let lives = allocator.liveness.lives;
+        // Edges may have added temporaries.
+        let has_room = machine.vreg_count as usize == slots.len();
+        machine.slots = if has_room { slots } else { lasting.filled(machine.vreg_count as usize, NONE)? };
+        machine.edits = edits.into_slice();
+        slots::assign_slots(machine, lives, scratch)
+    })
 }
 
-impl Allocator<'_, '_> {
+impl<'m, 'a, 'l, 's> Allocator<'m, 'a, 'l, 's> {
+    fn new(machine: &'m mut Machine<'a>, edits: &'m mut Vec<'l, Edit>, arena: Arena<'s>) -> Result<Self> {
+        let (abi, blocks, none) = (machine.abi, machine.blocks.len(), Span::default());
+        let blank =
+            Visit { leaving: none, entering: none, reserved: Regs::EMPTY, last_jumper: NONE, earlier_jumper: NONE };
+        let classes = Class::ALL.map(|class| abi.allocatable.packed(class));
+        let (mut callee_saved, mut levels) = (Regs::EMPTY, [0; Reg::COUNT]);
+        for (level, &group) in (1..).zip(abi.callee_saved) {
+            for &reg in group {
+                callee_saved |= Regs::of(reg);
+                levels[reg.index()] = level;
+            }
+        }
+        Ok(Allocator {
+            liveness: Liveness::new(machine, arena)?,
+            machine,
+            edits,
+            visits: arena.filled(blocks, blank)?,
+            states: arena.with_capacity(4 * blocks)?,
+            latest_state: none,
+            latest_occupied: Regs::EMPTY,
+            classes,
+            allocatable: abi.allocatable.into(),
+            callee_saved,
+            kept_by_calls: abi.kept_by_calls.into(),
+            low: Regs::from(RegSet::new(0xffff, 0xffff, 0)) | classes[Class::Mask as usize],
+            levels,
+            block: 0,
+            position: 0,
+            holders: [VReg::NONE; Reg::COUNT],
+            occupied: Regs::EMPTY,
+            clean: Regs::EMPTY,
+            reserved: Regs::EMPTY,
+            written: Regs::EMPTY,
+            needs: Needs::default(),
+        })
+    }
+}
+
+impl Allocator<'_, '_, '_, '_> {
     fn allocate_block(&mut self, number: u32) -> Result {
-        let block = self.machine.blocks[number as usize];
-        let ends_with_jump = self.machine.ends_with(&block, Opcode::Jump);
-        if block.brancher != NONE && ends_with_jump && block.insts.len() == 1 {
+        let BlockInfo { brancher, header, insts, successors, .. } = self.machine.blocks[number as usize];
+        let ends_with_jump = successors[0] != NONE && successors[1] == NONE;
+        if brancher != NONE && ends_with_jump && insts.len() == 1 {
             // Many blocks are only an edge, and can share the state of the branch before them.
-            self.visits[number as usize].leaving = self.visits[block.brancher as usize].leaving;
+            self.visits[number as usize].leaving = self.visits[brancher as usize].leaving;
             return self.jump(number);
         }
-        let mut body = block.insts.range();
-        if block.brancher != NONE {
-            self.follow_branch(number);
+        let mut body = insts.start..insts.end - u32::from(ends_with_jump);
+        if brancher != NONE {
+            self.follow_branch(brancher, number);
         } else if number > 0 {
             self.join(number)?;
-            body.start += usize::from(!self.machine.params(number).is_empty());
+            body.start += u32::from(!self.machine.params(number).is_empty());
         }
-        body.end -= usize::from(ends_with_jump);
         self.block = number;
-        self.reserved = self.visits.get(block.header as usize).map_or(RegSet::EMPTY, |header| header.reserved);
-        let start = self.machine.edits.len() as u32;
+        self.reserved = self.visits.get(header as usize).map_or(Regs::EMPTY, |header| header.reserved);
+        let start = self.edits.len() as u32;
         for position in body {
-            self.position = position as u32;
+            self.position = position;
             self.allocate_instruction()?;
         }
-        self.machine.blocks[number as usize].edits = Span { start, end: self.machine.edits.len() as u32 };
+        self.machine.blocks[number as usize].edits = Span { start, end: self.edits.len() as u32 };
         self.take_needs(number);
-        if block.successors[0] != NONE {
+        if successors[0] != NONE {
             self.visits[number as usize].leaving = self.save_state()?;
         }
         if ends_with_jump { self.jump(number) } else { Ok(()) }
     }
 
-    fn follow_branch(&mut self, number: u32) {
-        let block = self.machine.blocks[number as usize];
-        if block.brancher != self.block {
-            self.restore_state(self.visits[block.brancher as usize].leaving);
+    /// Drops the values that only the other side of the branch needs.
+    fn follow_branch(&mut self, from: u32, number: u32) {
+        if from != self.block {
+            self.restore_state(self.visits[from as usize].leaving);
         }
+        let [likely, unlikely] = self.machine.blocks[from as usize].successors;
+        if self.liveness.covers(number, if number == likely { unlikely } else { likely }) {
+            return;
+        }
+        let entry = self.liveness.entry(number, &self.machine.blocks);
         for reg in self.occupied {
-            if !self.liveness.is_live_into(self.holders[reg.index()], number, &block) {
+            if !entry.is_live(self.life(self.holders[reg.index()])) {
                 self.release(reg);
             }
         }
@@ -159,22 +195,32 @@ impl Allocator<'_, '_> {
         self.machine.blocks[block as usize].needs.include(core::mem::take(&mut self.needs));
     }
 
+    /// A row of tests often leaves one state again and again. It is kept once, so that their edges can be seen to agree.
     fn save_state(&mut self) -> Result<Span> {
+        let latest = &self.states[self.latest_state.range()];
+        let is_current =
+            |held: &Held| self.holders[held.reg.index()] == held.vreg && self.clean.contains(held.reg) == held.is_clean;
+        if self.latest_occupied == self.occupied && latest.iter().all(is_current) {
+            return Ok(self.latest_state);
+        }
         let start = self.states.len() as u32;
         for reg in self.occupied {
             self.states.try_push(Held { vreg: self.holders[reg.index()], reg, is_clean: self.clean.contains(reg) })?;
         }
-        Ok(Span { start, end: self.states.len() as u32 })
+        (self.latest_state, self.latest_occupied) = (Span { start, end: self.states.len() as u32 }, self.occupied);
+        Ok(self.latest_state)
     }
 
     /// The registers are then no longer as the current block left them.
     fn restore_state(&mut self, state: Span) {
-        (self.holders, self.block) = ([VReg::NONE; Reg::COUNT], NONE);
-        (self.occupied, self.clean) = (RegSet::EMPTY, RegSet::EMPTY);
-        for at in state.range() {
-            let Held { vreg, reg, is_clean } = self.states[at];
-            self.hold(reg, vreg, is_clean);
+        let (mut occupied, mut clean, lives) = (Regs::EMPTY, Regs::EMPTY, &mut *self.liveness.lives);
+        self.holders = [VReg::NONE; Reg::COUNT];
+        for &Held { vreg, reg, is_clean } in &self.states[state.range()] {
+            (self.holders[reg.index()], lives[vreg.index()].reg) = (vreg, reg);
+            occupied |= Regs::of(reg);
+            clean |= if is_clean { Regs::of(reg) } else { Regs::EMPTY };
         }
+        (self.occupied, self.clean, self.block) = (occupied, clean, NONE);
     }
 
     fn life(&self, vreg: VReg) -> &Life {
@@ -189,20 +235,20 @@ impl Allocator<'_, '_> {
     /// `reg` must be free.
     fn hold(&mut self, reg: Reg, vreg: VReg, is_clean: bool) {
         (self.holders[reg.index()], self.liveness.lives[vreg.index()].reg) = (vreg, reg);
-        self.occupied |= RegSet::of(reg);
+        self.occupied |= Regs::of(reg);
         if is_clean {
-            self.clean |= RegSet::of(reg);
+            self.clean |= Regs::of(reg);
         }
     }
 
     fn release(&mut self, reg: Reg) {
         self.holders[reg.index()] = VReg::NONE;
-        self.occupied -= RegSet::of(reg);
-        self.clean -= RegSet::of(reg);
+        self.occupied -= Regs::of(reg);
+        self.clean -= Regs::of(reg);
     }
 
     fn note_write(&mut self, reg: Reg, vreg: VReg) {
-        self.written |= RegSet::of(reg);
+        self.written |= Regs::of(reg);
         self.needs.wide_vectors |= vreg.kind().bytes() > 16;
     }
 
@@ -215,7 +261,7 @@ impl Allocator<'_, '_> {
         if matches!(action, Action::Spill(_) | Action::Reload(_)) {
             self.needs.level = Needs::FRAME;
         }
-        Ok(self.machine.edits.try_push(Edit { before: self.position, vreg, action })?)
+        Ok(self.edits.try_push(Edit { before: self.position, vreg, action })?)
     }
 
     /// Puts a value that is in no register into `to`, without noting it there.
@@ -225,20 +271,22 @@ impl Allocator<'_, '_> {
     }
 
     /// The member of `free` that `vreg` would like, if it cares.
-    fn wished_for(&self, vreg: VReg, free: RegSet) -> Option<Reg> {
+    fn wished_for(&self, vreg: VReg, free: Regs) -> Option<Reg> {
         let life = self.life(vreg);
-        let hinted = self.liveness.lives.get(life.hint as usize).map_or(Reg::NONE, |other| other.wish);
-        [life.wish, hinted].into_iter().find(|&reg| free.contains(reg))
+        if free.contains(life.wish) {
+            return Some(life.wish);
+        }
+        self.liveness.lives.get(life.hint as usize).map(|other| other.wish).filter(|&reg| free.contains(reg))
     }
 
     /// Those members of `free` that calls preserve, if there are any and `vreg` has to outlive a call.
-    fn suitable(&self, vreg: VReg, free: RegSet) -> RegSet {
-        let kept = free & self.machine.abi.kept_by_calls;
+    fn suitable(&self, vreg: VReg, free: Regs) -> Regs {
+        let kept = free & self.kept_by_calls;
         if self.life(vreg).crosses_call() && !kept.is_empty() { kept } else { free }
     }
 
     /// Registers that must be saved come last, and in the order that they are pushed.
-    fn cheapest(&self, free: RegSet) -> Option<Reg> {
+    fn cheapest(&self, free: Regs) -> Option<Reg> {
         (free - self.callee_saved).first().or(free.first())
     }
 }

@@ -17,12 +17,9 @@ struct Range {
 
 /// A slot is needed from the first edit that touches it until the last, or the end of its value's life if that is later.
 /// A value that comes round a loop in its slot was stored before the loop, or on the edge into it, so that covers it.
-pub fn assign_slots<'a>(machine: &mut Machine<'a>, lives: &[Life], arena: Arena<'a>) -> Result {
+pub fn assign_slots(machine: &mut Machine, lives: &[Life], arena: Arena) -> Result {
     let touches_slot = |action| matches!(action, Action::Spill(_) | Action::Reload(_));
     let count = machine.edits.iter().filter(|edit| touches_slot(edit.action)).count();
-    if count > 0 {
-        machine.slots = arena.filled(machine.vreg_count as usize, NONE)?;
-    }
     let mut ranges: Vec<Range> = arena.with_capacity(count)?;
     for edit in machine.edits.iter().filter(|edit| touches_slot(edit.action)) {
         let (vreg, bytes) = (edit.vreg.index(), edit.vreg.kind().bytes());

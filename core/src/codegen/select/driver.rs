@@ -5,6 +5,7 @@
 use super::Selector;
 use crate::arena::{Arena, Vec};
 use crate::codegen::machine::{Check, Machine, NONE, Needs, Opcode, Span};
+use crate::codegen::operand::Shape;
 use crate::codegen::order::order_blocks;
 use crate::codegen::{Code, Frame, Kind, Operand, Target, VReg};
 use crate::error;
@@ -26,17 +27,18 @@ pub fn select<'a, T: Target>(
     arena: Arena<'a>,
 ) -> Result<(Machine<'a>, Vec<'a, T::Inst>, Code<'a>)> {
     let blocks = order_blocks(function, cfg, arena)?;
-    let size = blocks.iter().map(|block| function.body(block.source).len() + 1).sum::<usize>() + 16;
+    // Constants, comparisons and parameters make most functions shrink by more than the rest makes them grow.
+    let size = function.value_count() * 7 / 8 + 8;
     let machine = Machine {
         abi: target.abi(),
         blocks,
         insts: arena.with_capacity(size)?,
-        operands: arena.with_capacity(5 * size / 2)?,
+        operands: arena.with_capacity(11 * size / 4)?,
         checks: arena.with_capacity(16)?,
         constants: arena.with_capacity(16)?,
         vreg_count: NATIVE_PARAMS as u32,
         frame: Frame { align: 16, ..Frame::default() },
-        edits: arena.vec(),
+        edits: &mut [],
         slots: &mut [],
         saved_groups: 0,
     };
@@ -72,7 +74,7 @@ impl<T: Target> Driver<'_, '_, T> {
             self.push_operand(vreg.write())?;
         }
         if self.s.machine.operands.len() > first {
-            self.s.push(Opcode::Params, first, position == 0)?;
+            self.s.push(Opcode::Params, first, if position == 0 { Shape::Fixed } else { Shape::Mixed })?;
         }
         self.s.machine.blocks[position].insts = Span { start, end: self.s.machine.insts.len() as u32 };
         Ok(())
@@ -147,7 +149,9 @@ impl<T: Target> Driver<'_, '_, T> {
         if asked != VReg::NONE && (result == VReg::NONE || result == asked || result.class() != asked.class()) {
             return Err(error!(InternalError, "selection gave a value no register, or one of the wrong class"));
         }
-        self.s.machine.insts[start..].reverse();
+        if self.s.machine.insts.len() > start + 1 {
+            self.s.machine.insts[start..].reverse();
+        }
         Ok(())
     }
 
@@ -173,7 +177,7 @@ impl<T: Target> Driver<'_, '_, T> {
         }
         let result = self.s.fresh(Kind::GENERAL);
         self.push_operand(result.write().fixed(abi.result))?;
-        self.s.push(Opcode::Call, first, true)?;
+        self.s.push(Opcode::Call, first, Shape::Fixed)?;
         self.s.machine.frame.has_calls = true;
         self.s.machine.blocks[self.position].needs.level = Needs::FRAME;
         Ok(result)
@@ -189,11 +193,11 @@ impl<T: Target> Driver<'_, '_, T> {
             }
             (Op::Jump, args) => {
                 args.iter().try_for_each(|&arg| self.push_read(arg, VReg::read_any))?;
-                self.s.push(Opcode::Jump, first, false)
+                self.s.push(Opcode::Jump, first, Shape::Inputs)
             }
             (Op::Return, &[status]) => {
                 self.push_read(status, |vreg| vreg.read().fixed(abi.result))?;
-                self.s.push(Opcode::Return, first, true)
+                self.s.push(Opcode::Return, first, Shape::Fixed)
             }
             (Op::Decline, &[address, ref args @ ..]) => {
                 self.push_read(address, |vreg| vreg.read().fixed(abi.arguments[NATIVE_PARAMS]))?;
@@ -203,7 +207,7 @@ impl<T: Target> Driver<'_, '_, T> {
                 for (&arg, reg) in args.iter().zip(abi.arguments) {
                     self.push_read(arg, |vreg| vreg.read().fixed(reg))?;
                 }
-                self.s.push(Opcode::TailCall, first, true)
+                self.s.push(Opcode::TailCall, first, Shape::Fixed)
             }
             _ => Err(error!(InternalError, "a terminator was not legalized")),
         }

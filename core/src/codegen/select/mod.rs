@@ -7,7 +7,7 @@ use core::ops::Deref;
 pub(super) use driver::select;
 
 use super::machine::{Inst, Machine, Opcode};
-use super::operand::Constraint;
+use super::operand::Shape;
 use super::{Class, Code, Kind, Label, Operand, VReg};
 use crate::arena::Vec;
 use crate::error::Result;
@@ -43,20 +43,21 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
 
     /// The kind of register that holds a `ty`.
     pub fn kind(&self, ty: Type) -> Kind {
-        if ty.is_mask() && self.machine.abi.allocatable.in_class(Class::Mask) != 0 {
-            Kind::MASK
-        } else if ty.is_vector() || ty.is_float() {
-            Kind::vector(ty.bytes())
-        } else {
+        if ty.is_general() {
             Kind::GENERAL
+        } else if ty.is_mask() && self.machine.abi.allocatable.in_class(Class::Mask) != 0 {
+            Kind::MASK
+        } else {
+            Kind::vector(ty.bytes())
         }
     }
 
     /// The register that holds `value`. Asking is what makes it be computed, so ask only for what you use.
     pub fn reg(&mut self, value: Value) -> VReg {
-        let pending = VReg::pending(value.0, self.kind(self.ty(value)));
-        self.regs[value.index()] = pending;
-        pending
+        if self.regs[value.index()] == VReg::NONE {
+            self.regs[value.index()] = VReg::pending(value.0, self.kind(self.ty(value)));
+        }
+        self.regs[value.index()]
     }
 
     /// A new register, for a result or a temporary.
@@ -69,7 +70,7 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
     pub fn emit(&mut self, inst: I, operands: &[Operand]) -> Result {
         let first = self.machine.operands.len();
         self.machine.operands.try_extend_from_slice_copy(operands)?;
-        self.push_own(inst, first, operands.iter().any(|operand| operand.constraint == Constraint::Fixed))
+        self.push_own(inst, first, Shape::of(operands))
     }
 
     /// Appends an instruction whose operands are a plain `write` of a new register, which it gives, and then a plain
@@ -80,21 +81,23 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
         for input in inputs {
             self.machine.operands.try_push(input.read())?;
         }
-        self.push_own(inst, first, false)?;
+        self.push_own(inst, first, Shape::ResultAndInputs)?;
         Ok(result)
     }
 
-    fn push_own(&mut self, inst: I, first_operand: usize, has_fixed: bool) -> Result {
-        self.push(Opcode::Plain, first_operand, has_fixed)?;
+    #[inline]
+    fn push_own(&mut self, inst: I, first_operand: usize, shape: Shape) -> Result {
+        self.push(Opcode::Plain, first_operand, shape)?;
         Ok(self.insts.try_push(inst)?)
     }
 
     /// Appends an instruction whose operands are all from `first_operand` on.
-    fn push(&mut self, opcode: Opcode, first_operand: usize, has_fixed: bool) -> Result {
+    #[inline]
+    fn push(&mut self, opcode: Opcode, first_operand: usize, shape: Shape) -> Result {
         let count = self.machine.operands.len() - first_operand;
         Ok(self.machine.insts.try_push(Inst {
             opcode,
-            has_fixed,
+            shape,
             is_negated: false,
             own_operands: count as u8,
             payload: self.insts.len() as u32,

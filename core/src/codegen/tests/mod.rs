@@ -124,7 +124,7 @@ fn assert_caught(message: &str, fault: impl Fn(&mut Machine) -> Option<()>) {
         let (f, arena) = (generate(seed, 20, 12, &arenas), arenas.scratch());
         let cfg = Cfg::new(&f, arena).unwrap();
         let (mut machine, ..) = select::select(&Toy::default(), &f, &cfg, arena).unwrap();
-        regalloc::allocate(&mut machine, arena).unwrap();
+        regalloc::allocate(&mut machine, arenas.lasting(), arena).unwrap();
         frames::place_frames(&mut machine);
         if fault(&mut machine).is_some() {
             broken += 1;
@@ -141,7 +141,7 @@ fn the_checker_catches_a_wrong_register() {
         let is_plain =
             |operand: &&mut Operand| operand.role == Role::Read && operand.constraint == Constraint::Register;
         let operand = machine.operands.iter_mut().filter(is_plain).nth(3)?;
-        operand.reg = (toy::ABI.allocatable & operand.vreg.class().into()).find(|&reg| reg != operand.reg)?;
+        operand.reg = toy::ABI.allocatable.packed(operand.vreg.class()).find(|&reg| reg != operand.reg)?;
         Some(())
     });
 }
@@ -193,7 +193,7 @@ fn the_checker_catches_a_broken_constraint() {
 #[test]
 fn the_checker_catches_a_value_that_a_call_destroys() {
     assert_caught("is not", |machine| {
-        machine.abi.kept_by_calls = RegSet::EMPTY;
+        machine.abi.kept_by_calls = RegSet::default();
         machine.insts.iter().any(|inst| inst.opcode == Opcode::Call).then_some(())
     });
 }
