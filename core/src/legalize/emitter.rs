@@ -149,8 +149,9 @@ impl<'e> Emitter<'e> {
 
     /// The vector or the mask whose lane `k` has the bits `lane(k)`.
     pub fn lanes(&'e self, ty: Type, lane: &dyn Fn(u32) -> i64) -> Term<'e> {
-        if (1..ty.lanes()).all(|k| lane(k) == lane(0)) {
-            return self.constant(ty, lane(0));
+        let first = lane(0);
+        if (1..ty.lanes()).all(|k| lane(k) == first) {
+            return self.constant(ty, first);
         }
         if ty.is_mask() && !self.masks_are_lanes && self.accepts(Op::MaskFromBits, ty, Type::I64) {
             let bits = (0..ty.lanes()).fold(0, |bits, k| bits | lane(k) << k);
@@ -160,6 +161,16 @@ impl<'e> Emitter<'e> {
             return self.lanes(ty.as_int(), &|k| -lane(k)).lanes_to_mask();
         }
         self.write(Op::Lanes, ty, &[], self.table(ty.lanes(), ty.lane().bytes(), lane))
+    }
+
+    /// The vector of numbers that `bytes` starts with.
+    pub fn data(&'e self, ty: Type, bytes: &[u8]) -> Term<'e> {
+        let (bytes, size) = (&bytes[..ty.bytes() as usize], ty.lane().bytes());
+        if bytes.starts_with(&bytes[size as usize..]) {
+            return self.constant(ty, eval::table_entry(bytes, size, 0));
+        }
+        let table = self.output().and_then(|output| self.check(output.intern(bytes)));
+        self.write(Op::Lanes, ty, &[], table.unwrap_or(0))
     }
 
     /// The immediate that names `count` numbers of `size` bytes, one for each lane of a register.

@@ -18,7 +18,8 @@ impl<'e> Place<'e> {
     pub fn new(base: Term<'e>, index: Term<'e>, address: Address) -> Self {
         let Address { offset, shift, streaming } = address;
         let place = Place { base, index, shift, offset: offset.into(), streaming };
-        index.constant().map_or(place, |index| Place { index: base.like(0), shift: 0, ..place.plus(index << shift) })
+        let constant = index.constant().filter(|&index| index != 0);
+        constant.map_or(place, |index| Place { index: base.like(0), shift: 0, ..place.plus(index << shift) })
     }
 
     pub fn plus(self, bytes: i64) -> Self {
@@ -37,7 +38,11 @@ impl<'e> Place<'e> {
 
     /// The form for all the parts, of type `part`, of an access of `whole`. If one needs the sum, all use it.
     pub fn for_parts(self, part: Type, whole: Type) -> Self {
-        if self.plus((whole.bytes() - part.bytes()).into()).suits(part) { self } else { self.without_index() }
+        if part == whole || self.plus((whole.bytes() - part.bytes()).into()).suits(part) {
+            self
+        } else {
+            self.without_index()
+        }
     }
 
     fn legal(self, ty: Type) -> Self {

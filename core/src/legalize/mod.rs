@@ -144,7 +144,12 @@ impl<'e> Pass<'e, '_, '_> {
                 let to = self.map.target(&mut b, to, registers)?;
                 b.jump(to, &self.operands)
             }
-            Op::Branch => self.map.copy_terminator(&mut self.b.borrow_mut(), block),
+            Op::Branch => {
+                let (mut b, targets) = (self.b.borrow_mut(), old.successors(block));
+                let (then, otherwise) =
+                    (self.map.target(&mut b, targets[0], [])?, self.map.target(&mut b, targets[1], [])?);
+                b.branch_as_is(self.map.get(old.args(end)[0]), then, otherwise)
+            }
             _ => self.copy(end),
         }
     }

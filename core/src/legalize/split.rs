@@ -2,7 +2,7 @@
 //!
 //! Emitting all the parts of one operation before the next would keep whole wide values in registers. So operations
 //! wait in a batch, and a part is made when something asks for it, or when the batch is flushed, a slice of lanes at
-//! a time. A *view*, such as a constant, a `Part` or a `Prefix`, has no parts of its own: each user makes the piece
+//! a time. A *view*, such as a `Concat`, a `Part` or a `Prefix`, has no parts of its own: each user makes the piece
 //! that it wants, and numbering shares it.
 
 use arrayvec::ArrayVec;
@@ -14,7 +14,7 @@ use super::term::Term;
 use super::{Pass, is_summary, lanes, masks, partial};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
-use crate::ir::{Address, Lane, Op, Shape, Type, Value, eval};
+use crate::ir::{Address, Lane, Op, Shape, Type, Value};
 use crate::opt::ranges::range_of;
 
 /// Making a part recurs through the operations that it waits for, so longer chains are cut.
@@ -28,6 +28,8 @@ struct Entry {
     lanes: u8,
     /// The longest chain of waiting operations that ends in it.
     chain: u8,
+    /// How many parts it has: none for a view.
+    count: u16,
 }
 
 /// What the vectors of the old function have become.
@@ -44,8 +46,9 @@ impl<'r> Vectors<'r> {
     }
 }
 
-fn is_view(op: Op) -> bool {
-    matches!(op, Op::Const | Op::Lanes | Op::Splat | Op::Prefix | Op::Part | Op::Concat | Op::ResizeMask)
+fn is_view(op: Op, ty: Type) -> bool {
+    matches!(op, Op::Prefix | Op::Part | Op::Concat | Op::ResizeMask)
+        || ty.is_mask() && matches!(op, Op::Const | Op::Splat)
 }
 
 impl<'e> Pass<'e, '_, '_> {
@@ -54,11 +57,14 @@ impl<'e> Pass<'e, '_, '_> {
     fn survey_loads(&mut self) -> Result {
         let old = self.old;
         self.vectors.entries.try_resize(old.value_count(), Entry::default())?;
-        self.vectors.parts.try_reserve(old.value_count())?;
-        for user in (0..old.value_count() as u32).rev().map(Value) {
+        self.vectors.parts.try_reserve(old.value_count() / 2)?;
+        if self.e.halves_are_free {
+            return Ok(());
+        }
+        let ends = self.map.cfg.order().iter().map(|&block| old[block].terminator);
+        for user in ends.chain(self.map.cfg.order().iter().flat_map(|&block| old.body(block)).rev().copied()) {
             let (op, ty) = (old[user].op, old.ty(user));
-            let may_take_vectors = ty.is_vector() || is_summary(op) || matches!(op, Op::Store | Op::Jump | Op::LazyBox);
-            if !may_take_vectors || old.use_count(user) == 0 && ty != Type::VOID {
+            if !ty.is_vector() && !is_summary(op) && !matches!(op, Op::Store | Op::Jump | Op::LazyBox) {
                 continue;
             }
             for &arg in old.args(user) {
@@ -107,7 +113,7 @@ impl<'e> Pass<'e, '_, '_> {
     pub(super) fn define(&mut self, param: Value, parts: &[Value]) -> Result {
         self.prepare()?;
         let (start, lanes) = (self.vectors.parts.len() as u32, self.e.register_lanes(self.old.ty(param)) as u8);
-        self.vectors.entries[param.index()] = Entry { start, lanes, chain: 0 };
+        self.vectors.entries[param.index()] = Entry { start, lanes, chain: 0, count: parts.len() as u16 };
         Ok(self.vectors.parts.try_extend_from_slice_copy(parts)?)
     }
 
@@ -115,13 +121,12 @@ impl<'e> Pass<'e, '_, '_> {
     pub(super) fn defer(&mut self, value: Value) -> Result {
         self.prepare()?;
         let chain = self.old.args(value).iter().map(|arg| self.vectors.entries[arg.index()].chain).max().unwrap_or(0);
-        let lanes = if is_view(self.old[value].op) { 0 } else { self.part_lanes(value) };
+        let ty = self.old.ty(value);
+        let lanes = if is_view(self.old[value].op, ty) { 0 } else { self.part_lanes(value) };
+        let count = lanes.checked_ilog2().map_or(0, |log2| ty.lanes() >> log2) as u16;
         let Vectors { entries, parts, waiting } = &mut self.vectors;
-        entries[value.index()] = Entry { start: parts.len() as u32, lanes: lanes as u8, chain: chain + 1 };
-        parts.try_resize(
-            parts.len() + self.old.ty(value).lanes().checked_div(lanes).unwrap_or(0) as usize,
-            Value::NONE,
-        )?;
+        entries[value.index()] = Entry { start: parts.len() as u32, lanes: lanes as u8, chain: chain + 1, count };
+        parts.try_resize(parts.len() + usize::from(count), Value::NONE)?;
         waiting.try_push(value)?;
         if chain + 1 >= MAX_CHAIN {
             self.flush();
@@ -134,16 +139,18 @@ impl<'e> Pass<'e, '_, '_> {
         if self.vectors.waiting.is_empty() {
             return;
         }
-        let count = |pass: &Self, value: Value| {
-            pass.old.ty(value).lanes().checked_div(pass.vectors.entries[value.index()].lanes.into()).unwrap_or(0)
-        };
-        let steps = self.vectors.waiting.iter().map(|&value| count(self, value)).max().unwrap_or(0);
+        let count = |value: &Value| u32::from(self.vectors.entries[value.index()].count);
+        let steps = self.vectors.waiting.iter().map(count).max().unwrap_or(0);
         for step in 1..=steps {
             for at in 0..self.vectors.waiting.len() {
                 let value = self.vectors.waiting[at];
-                let progress = step * count(self, value);
+                let Entry { start, count, .. } = self.vectors.entries[value.index()];
+                let progress = step * u32::from(count);
                 if progress > 0 && progress & (steps - 1) == 0 {
-                    self.part(value, (progress >> steps.ilog2()) - 1);
+                    let number = (progress >> steps.ilog2()) - 1;
+                    if self.vectors.parts[(start + number) as usize] == Value::NONE {
+                        self.make_part(value, number);
+                    }
                 }
             }
         }
@@ -152,36 +159,52 @@ impl<'e> Pass<'e, '_, '_> {
         waiting.clear();
     }
 
-    fn part(&mut self, value: Value, number: u32) -> Term<'e> {
-        let Entry { start, lanes, .. } = self.vectors.entries[value.index()];
-        let (at, ty) = ((start + number) as usize, self.old.ty(value).with_lanes(lanes.into()));
-        if self.vectors.parts[at] != Value::NONE || self.e.output().is_none() {
-            return self.e.term(self.vectors.parts[at], ty);
+    #[inline]
+    fn part(&mut self, value: Value, number: u32, ty: Type) -> Term<'e> {
+        let at = (self.vectors.entries[value.index()].start + number) as usize;
+        if self.vectors.parts[at] == Value::NONE {
+            self.make_part(value, number);
+        }
+        self.e.term(self.vectors.parts[at], ty)
+    }
+
+    fn make_part(&mut self, value: Value, number: u32) {
+        let (Entry { start, lanes, count, .. }, op) = (self.vectors.entries[value.index()], self.old[value].op);
+        let ty = self.old.ty(value).with_lanes(lanes.into());
+        if self.e.output().is_none() {
+            return;
+        }
+        if matches!(op, Op::Const | Op::Splat) {
+            let register = self.assemble(value, 0, ty.lanes()).value();
+            return self.vectors.parts[start as usize..][..count.into()].fill(register);
         }
         // A target that keeps its loads whole may also have one for two neighbours.
-        let is_paired = self.e.halves_are_free && self.old[value].op == Op::Load && ty != self.old.ty(value);
-        if is_paired && number % 2 == 1 {
-            self.part(value, number - 1);
-            return self.e.term(self.vectors.parts[at], ty);
+        let paired = u32::from(self.e.halves_are_free && op == Op::Load && count > 1);
+        for number in number & !paired..=number | paired {
+            self.vectors.parts[(start + number) as usize] = self.make(value, number * ty.lanes(), ty).value();
         }
-        let part = self.make(value, number * ty.lanes(), ty);
-        self.vectors.parts[at] = part.value();
-        if is_paired {
-            self.vectors.parts[at + 1] = self.load(value, (number + 1) * ty.lanes(), ty).value();
-        }
-        Term { value: self.vectors.parts[at], ..part }
     }
 
     /// The aligned run of `lanes` lanes of `value` from `first` on. It must fit a register.
-    pub(super) fn piece(&mut self, mut value: Value, mut first: u32, lanes: u32) -> Term<'e> {
+    #[inline]
+    pub(super) fn piece(&mut self, value: Value, first: u32, lanes: u32) -> Term<'e> {
+        if u32::from(self.vectors.entries[value.index()].lanes) == lanes {
+            self.part(value, first >> lanes.trailing_zeros(), self.old.ty(value).with_lanes(lanes))
+        } else {
+            self.assemble(value, first, lanes)
+        }
+    }
+
+    /// Makes a piece that is not one of the parts. Constants and splats are made anew, rather than cut or joined.
+    fn assemble(&mut self, mut value: Value, mut first: u32, lanes: u32) -> Term<'e> {
         let (old, e, ty) = (self.old, self.e, self.old.ty(value).with_lanes(lanes));
         loop {
             let args = old.args(value);
             let size = match old[value].op {
                 Op::Const => return e.constant(ty, old[value].imm),
-                Op::Splat => return self.splat(value, ty),
+                Op::Splat => return self.scalar(args[0]).splat(ty),
                 Op::Prefix => return masks::prefix(ty, self.scalar(args[0]), first, old.ty(value).lanes()),
-                Op::Lanes => return e.lanes(ty, &|k| eval::table_entry(old.data(value), ty.lane().bytes(), first + k)),
+                Op::Lanes => return e.data(ty, &old.data(value)[(first * ty.lane().bytes()) as usize..]),
                 Op::Part | Op::ResizeMask => {
                     (value, first) = (args[0], first + old[value].imm as u32);
                     continue;
@@ -200,13 +223,9 @@ impl<'e> Pass<'e, '_, '_> {
                 let lower = self.piece(value, first, lanes / 2);
                 lower.concat(self.piece(value, first + lanes / 2, lanes / 2))
             } else {
-                self.part(value, first >> size.ilog2()).part(first & (size - 1), lanes)
+                self.piece(value, first & !(size - 1), size).part(first & (size - 1), lanes)
             };
         }
-    }
-
-    fn splat(&self, value: Value, ty: Type) -> Term<'e> {
-        self.scalar(self.old.args(value)[0]).splat(ty)
     }
 
     fn convert(&mut self, op: Op, ty: Type, source: Value, first: u32) -> Term<'e> {
@@ -238,6 +257,7 @@ impl<'e> Pass<'e, '_, '_> {
         let (e, op, args) = (self.e, self.old[value].op, self.old.args(value));
         match op {
             Op::Load => self.load(value, first, ty),
+            Op::Lanes => self.assemble(value, first, ty.lanes()),
             Op::Shuffle => self.shuffle(value, first, ty),
             Op::Build => lanes::build(e, ty, first, &|k| self.scalar(args[k as usize])),
             Op::MaskFromBits => e.emit(op, ty, &[self.scalar(args[0]) >> first.min(63)], 0),
