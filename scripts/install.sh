@@ -109,3 +109,10 @@ build_standard_library() {
     )
     rm -r "$crate"
 }
+
+# All that it takes to build programs for AArch64 Linux, and to run them.
+need_aarch64_linux() {
+    need_packages qemu-aarch64:qemu-user aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu \
+        /usr/aarch64-linux-gnu/include/stdio.h:libc6-dev-arm64-cross
+    need_targets aarch64-unknown-linux-gnu
+}

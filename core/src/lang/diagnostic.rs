@@ -33,7 +33,7 @@ impl Display for Diagnostic {
 
 /// A range of bytes of the text.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Span {
+pub struct Span {
     pub start: u32,
     pub end: u32,
 }

@@ -11,7 +11,7 @@ mod lexer;
 mod literal;
 mod parser;
 mod recursion;
-mod syntax;
+pub mod syntax;
 #[cfg(test)]
 mod tests;
 
@@ -56,6 +56,17 @@ pub fn items<'a>(source: &'a [u8], arena: Arena<'a>, diagnostic: &mut Diagnostic
     let source = Source::new(source, diagnostic);
     let file = File::read(&source, arena).map_err(|error| source.blame(Span::NOWHERE, error))?;
     Ok(file.items.into_slice())
+}
+
+/// The body of the function `name`, checked, for a tool that translates it to something else.
+pub fn checked<'a>(source: &'a [u8], name: &str, arena: Arena<'a>, diagnostic: &mut Diagnostic) -> Result<&'a [Node]> {
+    let source = Source::new(source, diagnostic);
+    let (file, mut nodes) = (File::read(&source, arena)?, arena.vec());
+    let function = file.find(name.as_bytes()).filter(|&item| file.items[item].kind == ItemKind::Function);
+    let function = function.ok_or(crate::error!(InvalidProgram, "the source defines no such function"))?;
+    parse(&source, &file.items[function], &mut nodes, &mut arena.vec())?;
+    Checker::new(&source, &file, arena)?.check(function, &mut nodes)?;
+    Ok(nodes.into_slice())
 }
 
 /// One body at a time is in memory. One that turns out to be needed after its turn is read a second time.

@@ -7,7 +7,7 @@ use crate::build::{Indexing, Op, Type};
 use crate::error::Site;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Node {
+pub struct Node {
     pub kind: Kind,
     /// The operator, or the name that the node uses or declares.
     pub span: Span,
@@ -16,7 +16,7 @@ pub(super) struct Node {
 
 /// The `.T[k]` or `.T@[o]` of an access.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Access {
+pub struct Access {
     pub ty: Type,
     pub indexing: Indexing,
     /// Set by the checker. A raw access has no segment among its operands.
@@ -25,7 +25,7 @@ pub(super) struct Access {
 
 /// A comment begins with the operands that its node takes from the stack.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Kind {
+pub enum Kind {
     // The parser makes these, and the checker replaces them.
     Number {
         digits: Span,
@@ -132,7 +132,7 @@ pub(super) enum Kind {
     While,
     /// `condition`
     Do,
-    /// `first, last`, and a literal if the step is [`WRITTEN_STEP`]: begins `For body EndLoop`.
+    /// `first, last`, and a literal if the step is `WRITTEN_STEP`: begins `For body EndLoop`.
     For {
         is_inclusive: bool,
         step: i64,

@@ -5,7 +5,6 @@
 #[cfg_attr(target_arch = "x86_64", path = "x86_64.rs")]
 mod machine;
 
-use core::alloc::{GlobalAlloc, Layout};
 use core::cell::UnsafeCell;
 use core::hint::black_box;
 use core::mem::MaybeUninit;
@@ -40,14 +39,32 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
     machine::power_off()
 }
 
-/// The one runtime.
-pub fn runtime() -> Runtime {
-    static mut HEAP: [MaybeUninit<u8>; HEAP_BYTES] = [MaybeUninit::uninit(); HEAP_BYTES];
-    static IS_TAKEN: AtomicBool = AtomicBool::new(false);
-    assert!(!IS_TAKEN.swap(true, Ordering::Relaxed));
-    let heap = &raw mut HEAP;
-    // SAFETY: the heap is taken once, and the start-up code has made memory executable and enabled the vector unit.
-    unsafe { Runtime::in_region(&mut *heap) }.expect("the heap holds a runtime")
+/// Memory that is handed out once.
+pub struct Memory<const BYTES: usize> {
+    bytes: UnsafeCell<[MaybeUninit<u8>; BYTES]>,
+    is_taken: AtomicBool,
+}
+
+// SAFETY: only the first to take it gets the bytes.
+unsafe impl<const BYTES: usize> Sync for Memory<BYTES> {}
+
+impl<const BYTES: usize> Memory<BYTES> {
+    pub const fn vacant() -> Self {
+        Memory { bytes: UnsafeCell::new([MaybeUninit::uninit(); BYTES]), is_taken: AtomicBool::new(false) }
+    }
+
+    #[expect(clippy::mut_from_ref, reason = "a second call panics")]
+    pub fn take(&'static self) -> &'static mut [MaybeUninit<u8>] {
+        assert!(!self.is_taken.swap(true, Ordering::Relaxed));
+        // SAFETY: it has not been taken before.
+        unsafe { &mut *self.bytes.get() }
+    }
+
+    /// A runtime that has this memory and no other.
+    pub fn runtime(&'static self) -> Runtime {
+        // SAFETY: the start-up code has made memory executable, and enabled the vector unit.
+        unsafe { Runtime::in_region(self.take()) }.expect("the memory holds a runtime")
+    }
 }
 
 /// Runs `job`, and gives how many bytes of stack were in use at its deepest, counted from the very top.
@@ -69,21 +86,6 @@ pub fn stack_use(job: impl FnOnce()) -> usize {
     let untouched = (0..WATCHED_WORDS).take_while(|&word| unsafe { lowest.add(word).read_volatile() } == PAINT);
     8 * (WATCHED_WORDS - untouched.count())
 }
-
-/// segjit never uses the global allocator, but one of its libraries makes Rust ask for one.
-struct NoAllocator;
-
-// SAFETY: it always fails.
-unsafe impl GlobalAlloc for NoAllocator {
-    unsafe fn alloc(&self, _: Layout) -> *mut u8 {
-        core::ptr::null_mut()
-    }
-
-    unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
-}
-
-#[global_allocator]
-static ALLOCATOR: NoAllocator = NoAllocator;
 
 #[defmt::global_logger]
 struct SerialLog;

@@ -168,20 +168,25 @@ fn image<'s>(name: &'s str, text: &str, run: &Run) -> Result<Image<'s>> {
     if image.is_huge() {
         return if filling == "=0" { Ok(image) } else { Err(format!("`{name}` is huge, so it must be `=0`")) };
     }
-    let mut random = Random(Digest::of(format!("{name}{}", run.scope).as_bytes()));
-    let operand = filling.get(1..).filter(|operand| !operand.is_empty()).map(|operand| run.scope.evaluate(operand));
-    image.bytes = match (filling.chars().next(), operand.transpose()?) {
-        (None, _) => encode(element, (0..count).map(|_| random.any(element))),
-        (Some('!'), None) => encode(element, (0..count).map(|_| random.edge(element))),
-        (Some('<'), Some(bound)) => encode(element, (0..count).map(|_| random.below(element, bound))),
-        (Some('='), Some(value)) => encode(element, (0..count).map(|_| value)),
-        _ => Err(format!("cannot read `{filling}`")),
-    }?;
+    image.bytes = fill(element, count, filling, name, &run.scope)?;
     if run.cut == Some(name) {
         image.len = image.len * 5 / 7;
         image.bytes.truncate(image.len);
     }
     Ok(image)
+}
+
+/// The elements that the `filling` of an array asks for. Its name and the scalars seed the random ones.
+pub fn fill(element: Type, count: usize, filling: &str, name: &str, scope: &Scope) -> Result<Vec<u8>> {
+    let mut random = Random(Digest::of(format!("{name}{scope}").as_bytes()));
+    let operand = filling.get(1..).filter(|operand| !operand.is_empty()).map(|operand| scope.evaluate(operand));
+    match (filling.chars().next(), operand.transpose()?) {
+        (None, _) => encode(element, (0..count).map(|_| random.any(element))),
+        (Some('!'), None) => encode(element, (0..count).map(|_| random.edge(element))),
+        (Some('<'), Some(bound)) => encode(element, (0..count).map(|_| random.below(element, bound))),
+        (Some('='), Some(value)) => encode(element, (0..count).map(|_| value)),
+        _ => Err(format!("cannot read `{filling}`")),
+    }
 }
 
 /// SplitMix64. The expected digests depend on it.

@@ -16,7 +16,9 @@ mod runner;
 
 use alloc::string::String;
 
+pub use expression::{Number, Scope};
 pub use file::{Correction, Kernel, Refusal, Shape, Subject, TARGETS, Test, parse};
+pub use inputs::fill;
 pub use machine::{Machine, Unguarded};
 pub use runner::{Report, Runner, describe, option_sets};
 

@@ -2,11 +2,12 @@
 #![no_std]
 #![no_main]
 
+use core::alloc::{GlobalAlloc, Layout};
 use core::array;
 
 use defmt::{Debug2Format, assert, assert_eq, info, unwrap};
 use segjit::{Context, Function, Handle, Runtime, Segment, Status};
-use segjit_bare_metal::{HEAP_BYTES, STACK_BYTES, runtime, stack_use};
+use segjit_bare_metal::{HEAP_BYTES, Memory, STACK_BYTES, stack_use};
 
 const SOURCE: &str = "
 fn energy(samples: seg, n: i64) -> i64 {
@@ -16,9 +17,11 @@ fn energy(samples: seg, n: i64) -> i64 {
 }";
 const SAMPLES: usize = 1000;
 
+static HEAP: Memory<HEAP_BYTES> = Memory::vacant();
+
 #[unsafe(no_mangle)]
 fn main() {
-    let stack = stack_use(|| demonstrate(&runtime()).unwrap());
+    let stack = stack_use(|| demonstrate(&HEAP.runtime()).unwrap());
     info!("used {} bytes of stack", stack);
     assert!(stack <= STACK_BYTES);
 }
@@ -41,7 +44,7 @@ fn demonstrate(runtime: &Runtime) -> segjit::Result {
     info!("trap: {} on line {}, index {}, limit {}", trap.status, trap.site, trap.index, trap.limit);
     assert_eq!(trap.status, Status::OutOfBounds);
 
-    let mut hoard = [const { None }; 1024];
+    let mut hoard = [const { None }; 512];
     let mut compile =
         |place: &mut Option<_>| context.compile_source(SOURCE, "energy").map(|new| *place = Some(new)).err();
     let failure = unwrap!(hoard.iter_mut().find_map(&mut compile)).error;
@@ -59,3 +62,18 @@ fn demonstrate(runtime: &Runtime) -> segjit::Result {
 fn energy(context: &mut Context, function: &Function, samples: Handle, count: usize) -> segjit::Result<i64> {
     Ok(context.call(function, &[samples.into(), (count as i64).into()])?.get())
 }
+
+/// segjit never uses the global allocator, but one of its libraries makes Rust ask for one.
+struct NoAllocator;
+
+// SAFETY: it always fails.
+unsafe impl GlobalAlloc for NoAllocator {
+    unsafe fn alloc(&self, _: Layout) -> *mut u8 {
+        core::ptr::null_mut()
+    }
+
+    unsafe fn dealloc(&self, _: *mut u8, _: Layout) {}
+}
+
+#[global_allocator]
+static ALLOCATOR: NoAllocator = NoAllocator;
