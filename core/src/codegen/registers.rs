@@ -98,6 +98,17 @@ impl RegSet {
     }
 }
 
+impl Iterator for RegSet {
+    type Item = Reg;
+
+    fn next(&mut self) -> Option<Reg> {
+        let (class, bits) = Class::ALL.into_iter().zip(&mut self.0).find(|(_, bits)| **bits != 0)?;
+        let lowest = Reg::new(class, bits.trailing_zeros() as u8);
+        *bits &= *bits - 1;
+        Some(lowest)
+    }
+}
+
 /// A set of packed registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Regs(u64);

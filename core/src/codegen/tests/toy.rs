@@ -313,8 +313,7 @@ impl Simulator<'_> {
             Step::Call(address) => {
                 assert!(!self.has_wide_vectors);
                 let inputs = [address, ABI.arguments[0], ABI.arguments[1]].map(|reg| self.get(Location::Reg(reg)));
-                let all = Class::ALL.into_iter().flat_map(|class| (0..32).map(move |number| Reg::new(class, number)));
-                let lost = all.filter(|&reg| ABI.allocatable.contains(reg) && !ABI.kept_by_calls.contains(reg));
+                let lost = ABI.allocatable.filter(|&reg| !ABI.kept_by_calls.contains(reg));
                 lost.for_each(|reg| self.set(Location::Reg(reg), GARBAGE));
                 let result = self.trace.observe(mix(0, inputs));
                 self.set(Location::Reg(ABI.result), result);
