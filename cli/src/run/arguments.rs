@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::Read;
+use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -25,8 +26,8 @@ pub struct Buffer {
 }
 
 enum Memory {
-    ReadOnly(Mmap),
-    Writable(MmapMut),
+    ReadOnly(Box<dyn Deref<Target = [u8]>>),
+    Writable(Box<dyn DerefMut<Target = [u8]>>),
 }
 
 pub enum Origin {
@@ -52,13 +53,13 @@ impl<'a> View<'a> {
 }
 
 impl Buffer {
-    fn literal(element: Type, bytes: Vec<u8>) -> Result<Buffer> {
-        Ok(Buffer { memory: Memory::Writable(copy(&bytes)?), element, origin: Origin::Literal(bytes) })
+    fn literal(element: Type, bytes: Vec<u8>) -> Buffer {
+        Buffer { memory: Memory::Writable(Box::new(bytes.clone())), element, origin: Origin::Literal(bytes) }
     }
 
     fn zeros(element: Type, count: i128) -> Result<Buffer> {
         let len = count.checked_mul(element.bytes().into()).and_then(|len| usize::try_from(len).ok());
-        let memory = len.and_then(|len| MmapMut::map_anon(len).ok());
+        let memory = len.and_then(|len| MmapMut::map_anon(len).ok()).map(Box::new);
         let memory = Memory::Writable(memory.with_context(|| format!("cannot make room for {count} elements"))?);
         Ok(Buffer { memory, element, origin: Origin::Zeros })
     }
@@ -86,15 +87,9 @@ impl Buffer {
     pub fn view(&mut self) -> View<'_> {
         match &mut self.memory {
             Memory::ReadOnly(bytes) => View::ReadOnly(bytes),
-            Memory::Writable(bytes) => View::Writable(Cell::from_mut(&mut **bytes).as_slice_of_cells()),
+            Memory::Writable(bytes) => View::Writable(Cell::from_mut(&mut ***bytes).as_slice_of_cells()),
         }
     }
-}
-
-fn copy(bytes: &[u8]) -> std::io::Result<MmapMut> {
-    let mut memory = MmapMut::map_anon(bytes.len())?;
-    memory.copy_from_slice(bytes);
-    Ok(memory)
 }
 
 fn map(file: &File, is_writable: bool) -> Option<Memory> {
@@ -102,8 +97,8 @@ fn map(file: &File, is_writable: bool) -> Option<Memory> {
     // SAFETY: as for any tool that maps its input, no other process may change the file meanwhile.
     unsafe {
         match is_writable {
-            true => MmapOptions::new().no_reserve_swap().map_copy(file).ok().map(Memory::Writable),
-            false => Mmap::map(file).ok().map(Memory::ReadOnly),
+            true => MmapOptions::new().no_reserve_swap().map_copy(file).ok().map(|map| Memory::Writable(Box::new(map))),
+            false => Mmap::map(file).ok().map(|map| Memory::ReadOnly(Box::new(map))),
         }
     }
 }
@@ -111,8 +106,8 @@ fn map(file: &File, is_writable: bool) -> Option<Memory> {
 fn read(mut stream: impl Read, is_writable: bool) -> std::io::Result<Memory> {
     let mut bytes = Vec::new();
     stream.read_to_end(&mut bytes)?;
-    let memory = copy(&bytes)?;
-    Ok(if is_writable { Memory::Writable(memory) } else { Memory::ReadOnly(memory.make_read_only()?) })
+
+    Ok(if is_writable { Memory::Writable(Box::new(bytes)) } else { Memory::ReadOnly(Box::new(bytes)) })
 }
 
 /// The function's parameters in order, and then each `extern seg` that was given.
@@ -233,7 +228,7 @@ impl Reader<'_> {
     fn segment(&mut self, name: &str, text: &str) -> Result<Buffer> {
         let (head, rest) = text.split_at(text.find([':', '[']).unwrap_or_default());
         let path = match (head, element_type(head), rest.strip_prefix(':')) {
-            (_, Some(element), Some(list)) => return Buffer::literal(element, scalar::parse_list(element, list)?),
+            (_, Some(element), Some(list)) => return Ok(Buffer::literal(element, scalar::parse_list(element, list)?)),
             (_, Some(element), None) if rest.ends_with(']') => {
                 let count = &rest[1..rest.len() - 1];
                 ensure!(
@@ -242,7 +237,7 @@ impl Reader<'_> {
                 );
                 return Buffer::zeros(element, self.product(count)?);
             }
-            ("text", _, Some(text)) => return Buffer::literal(Type::U8, text.into()),
+            ("text", _, Some(text)) => return Ok(Buffer::literal(Type::U8, text.into())),
             ("file", _, Some(path)) => path,
             _ => text,
         };

@@ -67,9 +67,10 @@ impl Run {
         let (runtime, host) = (Runtime::new()?, Host::default());
         let program = Program::load(&self.file, &mut runtime.context()?)?;
         let (signature, words) = self.select(&program)?;
-        check(&runtime, &program, signature)?;
+
         let outputs = Outputs::new(&self.save, &self.print)?;
-        let mut arguments = Arguments::read(&program, signature, words, &host, |name| outputs.names(name))?;
+        let arguments = Arguments::read(&program, signature, words, &host, |name| outputs.names(name));
+        let mut arguments = arguments.or_else(|error| check(&runtime, &program, signature).and(Err(error)))?;
         let files = outputs.prepare(&arguments)?;
 
         let outcome = self.call(&runtime, &program, signature, &host, &mut arguments)?;
@@ -137,7 +138,7 @@ impl Run {
     }
 }
 
-/// Faults of the source come before those of the arguments, and need none of them.
+/// Faults of the source are reported before those of the arguments.
 fn check(runtime: &Runtime, program: &Program, signature: &Signature) -> Result<()> {
     let mut cx = runtime.context()?;
     cx.set_option("isa", "interpreter")?;
