@@ -30,7 +30,7 @@ impl Builder<'_> {
         }
         scratch.scoped(|scratch| {
             let (surveys, size) = survey(self, root, scratch)?;
-            let function = Function::new(lasting, size + 16)?;
+            let function = Function::new(lasting, size + 4 * params.len() + 8)?;
             let program =
                 Program { function, params: lasting.copy(params)?, result, uses_raw: false, has_boxes: false };
             let mut linker = Linker {
