@@ -287,7 +287,7 @@ operations! {
     StackArea: Other, Pure;
     /// Like `Check`, but the runtime may resume after it with every register intact.
     Service: Other, Writes;
-    /// `address`: tail-calls it with the five `NativeParam`s.
+    /// `address, arguments..`: a tail call, with five `I64` arguments.
     Decline: Other, Ends;
 
     /// One argument for each parameter of the block that the immediate names.

@@ -211,7 +211,7 @@ fn fits_other(f: &Function, value: Value) -> bool {
         Op::Interrupted => is(&[], Type::BOOL),
         Op::LazyBox => matches!(args, [object, parts @ ..] if f.ty(*object) == WORD && !parts.is_empty()),
         Op::CallNative => (1..=7).contains(&args.len()) && args.iter().all(|&arg| f.ty(arg) == WORD),
-        Op::Decline => is(&[WORD], Type::VOID) || is(&[WORD; 6], Type::VOID),
+        Op::Decline => is(&[WORD; 6], Type::VOID),
         Op::Branch => is(&[Type::BOOL], Type::VOID),
         Op::Return => args.len() <= 1 && args.iter().all(|&arg| !f.ty(arg).is_vector()),
         _ => ty == Type::VOID,

@@ -14,7 +14,7 @@ use crate::build;
 use crate::build::MAX_PARAMS;
 use crate::error;
 use crate::error::{Result, Status};
-use crate::ir::{Builder, Exit, Lane, Op, Type, Value};
+use crate::ir::{Address, Block, Builder, Exit, Lane, Op, Type, Value};
 use crate::legalize::Lowering;
 
 pub(super) struct Lower<'a> {
@@ -63,39 +63,26 @@ impl<'a> Lower<'a> {
         Lower { function, context, args, slots, next_raw_site, operands: arena.vec() }
     }
 
-    /// Finds the slots, and gives a value that is 0 only if the call can stay on the fast path. A handle always names
-    /// some slot of the table, so all can be read before the one test.
-    fn mismatch(&mut self, b: &mut Builder) -> Result<Value> {
-        let gate = offset_of!(Context, gate);
-        let mut mismatch = if self.function.uses_raw {
-            word(b, self.context, gate + offset_of!(Gate, declines_raw))?
-        } else {
-            b.i64(0)?
-        };
-        for position in (0..self.function.parameter_count).filter(|&position| self.function.takes_segment(position)) {
-            let handle = word(b, self.args, position * WORD)?;
-            let mask = word(b, self.context, gate + offset_of!(Gate, mask))?;
-            let table = word(b, self.context, gate + offset_of!(Gate, slots))?;
-            let offset = b.binary(Op::And, handle, mask)?;
-            let slot = b.binary(Op::Add, offset, table)?;
-            let held = word(b, slot, offset_of!(Slot, handle))?;
-            let difference = b.binary(Op::Xor, held, handle)?;
-            mismatch = b.binary(Op::Or, mismatch, difference)?;
-            self.slots[position] = slot;
-        }
-        Ok(mismatch)
+    /// Finds a segment's slot, and notes its handle. Any handle names some slot of the table.
+    fn check_handle(&mut self, b: &mut Builder, position: usize, declined: Block) -> Result {
+        let handle = word(b, self.args, position * WORD)?;
+        b.store(self.context, (offset_of!(Context, handles) + position * WORD) as i32, handle)?;
+        let mask = word(b, self.context, offset_of!(Context, gate) + offset_of!(Gate, mask))?;
+        let offset = b.binary(Op::And, handle, mask)?;
+        let table = word(b, self.context, offset_of!(Context, gate) + offset_of!(Gate, slots))?;
+        self.slots[position] = b.binary(Op::Add, offset, table)?;
+        let held = word(b, self.slots[position], offset_of!(Slot, handle))?;
+        let is_open = b.binary(Op::Eq, held, handle)?;
+        b.require(is_open, declined, &[])
     }
 
-    fn note_handles(&self, b: &mut Builder) -> Result {
-        let positions = (0..self.function.parameter_count).filter(|&position| self.function.takes_segment(position));
-        let mut handles = [Value::NONE; MAX_PARAMS];
-        for position in positions.clone() {
-            handles[position] = word(b, self.args, position * WORD)?;
-        }
-        for position in positions {
-            b.store(self.context, (offset_of!(Context, handles) + position * WORD) as i32, handles[position])?;
-        }
-        Ok(())
+    /// What is known of the call is passed as constants, so that no register has to hold it.
+    fn decline(&self, b: &mut Builder) -> Result {
+        let function = b.i64(core::ptr::from_ref(self.function) as i64)?;
+        let count = b.i64(self.function.parameter_count as i64)?;
+        let result = if self.function.result.is_some() { native_param(b, 4)? } else { b.i64(0)? };
+        let address = decline_address(b)?;
+        b.emit(Op::Decline, Type::VOID, &[address, self.context, function, self.args, count, result], 0).map(drop)
     }
 
     /// Emits a `Check` or a `Service`.
@@ -115,7 +102,7 @@ impl<'a> Lower<'a> {
     /// Another thread sets the flag, so no earlier load of it will do.
     fn test_interrupt(&self, b: &mut Builder, test: Op) -> Result<Value> {
         let no_index = b.i64(0)?;
-        let address = crate::ir::Address::at(offset_of!(Context, interrupt) as i32).pack();
+        let address = Address::at(offset_of!(Context, interrupt) as i32).pack();
         let flag = b.append(Op::Load, Type::I32, &[self.context, no_index], address)?;
         b.binary_const(test, flag, 0)
     }
@@ -180,7 +167,7 @@ impl<'a> Lower<'a> {
         }
         let no_index = b.i64(0)?;
         // Loading it here, and not reusing an earlier load, keeps a register free meanwhile.
-        let address = crate::ir::Address::at(offset_of!(Context, afterwards) as i32).pack();
+        let address = Address::at(offset_of!(Context, afterwards) as i32).pack();
         let afterwards = b.append(Op::Load, Type::I64, &[self.context, no_index], address)?;
         b.store(self.context, offset_of!(Context, running) as i32, afterwards)?;
         let status = b.make_const(Type::I32, Status::Ok as i64)?;
@@ -191,24 +178,30 @@ impl<'a> Lower<'a> {
 impl Lowering for Lower<'_> {
     fn prologue(&mut self, b: &mut Builder) -> Result {
         (self.context, self.args) = (native_param(b, 0)?, native_param(b, 2)?);
-        let mismatch = self.mismatch(b)?;
-        let mut accepted = b.binary_const(Op::Eq, mismatch, 0)?;
+        let function = self.function;
+        if function.segments == 0 && function.result.is_none() && !function.uses_raw {
+            return Ok(());
+        }
         let declined = b.new_cold_block(&[])?;
-        if self.function.result.is_some() {
-            b.require(accepted, declined, &[])?;
+        if function.result.is_some() {
             let result = native_param(b, 4)?;
-            accepted = b.binary_const(Op::Ne, result, 0)?;
+            let has_room = b.binary_const(Op::Ne, result, 0)?;
+            b.require(has_room, declined, &[])?;
         }
-        if b.constant(accepted) != Some(1) {
-            let body = b.new_block(&[])?;
-            b.require(accepted, declined, &[])?;
-            b.jump(body, &[])?;
-            b.start(declined);
-            let address = decline_address(b)?;
-            b.emit(Op::Decline, Type::VOID, &[address], 0)?;
-            b.start(body);
+        if function.uses_raw {
+            let declines = word(b, self.context, offset_of!(Context, gate) + offset_of!(Gate, declines_raw))?;
+            let accepts = b.binary_const(Op::Eq, declines, 0)?;
+            b.require(accepts, declined, &[])?;
         }
-        self.note_handles(b)
+        for position in (0..function.parameter_count).filter(|&position| function.takes_segment(position)) {
+            self.check_handle(b, position, declined)?;
+        }
+        let body = b.new_block(&[])?;
+        b.jump(body, &[])?;
+        b.start(declined);
+        self.decline(b)?;
+        b.start(body);
+        Ok(())
     }
 
     fn lower(&mut self, b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
