@@ -5,7 +5,7 @@ use crate::codegen::{Backend, MachineCode, Settings};
 use crate::error::Result;
 use crate::ir::{Builder, Cfg, Function, verify};
 use crate::legalize::{Lowering, legalize};
-use crate::loops;
+use crate::loops::{self, unroll};
 use crate::opt::promote::promote;
 use crate::opt::{boxes, flatten, pure_calls};
 use crate::options::{Opt, Options, Verify};
@@ -39,6 +39,12 @@ impl<'a> Pipeline<'a> {
         }
         if pure_calls::are_in(&self.function) {
             self.run(pure_calls::optimize)?;
+        }
+        for _ in 0..unroll::MOST_LEVELS {
+            if self.options.opt == Opt::None || !unroll::has_candidates(&self.function, self.scratch)? {
+                break;
+            }
+            self.run(unroll::unroll)?;
         }
         if flatten::has_candidates(&self.function) {
             self.run(|old, cfg, b, _, scratch| flatten::flatten(old, cfg, b, scratch))?;

@@ -11,6 +11,7 @@ mod explain;
 mod forest;
 mod plan;
 mod recipe;
+pub mod unroll;
 
 use copier::Copier;
 use forest::Forest;

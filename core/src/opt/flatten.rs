@@ -50,11 +50,28 @@ fn find_region<'c>(f: &Function, cfg: &'c Cfg, top: Block) -> Option<(&'c [Block
         open.extend(f.successors(block));
         let merge = open[0];
         if open.iter().all(|&target| target == merge) {
-            return (spent + selections(f, merge)? <= BUDGET && !cfg.is_header(merge))
-                .then(|| (&below[..count], merge));
+            let is_cheap = spent + selections(f, merge)? <= BUDGET && !seldom_moves_a_load(f, &below[..count]);
+            return (is_cheap && !cfg.is_header(merge)).then(|| (&below[..count], merge));
         }
     }
     None
+}
+
+/// Whether the region's test reads memory at a variable that one path keeps and another replaces, as a search for
+/// the position of an extreme does. That branch is well predicted, and a selection would make each load wait for the last.
+fn seldom_moves_a_load(f: &Function, region: &[Block]) -> bool {
+    fn is_index_in(f: &Function, value: Value, variable: Value, depth: u32) -> bool {
+        let unextended =
+            |index: Value| if matches!(f[index].op, Op::ExtendS | Op::ExtendU) { f.args(index)[0] } else { index };
+        match f[value].op {
+            Op::Load => unextended(f.args(value)[1]) == variable,
+            _ => depth > 0 && f.args(value).iter().take(3).any(|&arg| is_index_in(f, arg, variable, depth - 1)),
+        }
+    }
+    let jumps = || region.iter().map(|&block| f[block].terminator).filter(|&end| f[end].op == Op::Jump);
+    let passed = || jumps().flat_map(|jump| f.args(jump).iter().copied().take(BUDGET));
+    let is_stepped = |variable: Value| passed().any(|arg| f[arg].op == Op::Add && f.args(arg).contains(&variable));
+    passed().any(|arg| f[arg].op == Op::Param && is_index_in(f, f[region[0]].terminator, arg, 3) && !is_stepped(arg))
 }
 
 pub fn flatten(old: &Function, cfg: &Cfg, b: &mut Builder, scratch: Arena) -> Result {
@@ -125,7 +142,8 @@ fn arguments(rewriter: &Rewriter, b: &mut Builder, above: &[Block], to: Block) -
     (0..old.params(to).len()).map(argument).collect()
 }
 
-#[cfg(all(test, feature = "lang"))]
+#[cfg(test)]
+#[cfg(feature = "lang")]
 mod tests {
     use std::string::{String, ToString};
 
@@ -178,6 +196,7 @@ mod tests {
         assert_eq!(operations("return if x < 0 { 0 } else if x > 255 { 255 } else { x };"), "MinS MaxS");
         assert_eq!(operations("return if x > 255 { 255 } else if x < 0 { 0 } else { x };"), "MaxS MinS");
         assert_eq!(operations("if x == y { z += 1; } return z;"), "Eq ExtendU Add");
+        assert_eq!(operations("if x > 0 && y > 0 { z += 1; } return z;"), "LtS LtS And ExtendU Add");
         assert_eq!(operations("if x > 0 && y > 0 { z = 7; } return z;"), "LtS LtS And Select");
         assert_eq!(operations("if x > 0 || y > 0 { z = 7; } return z;"), "LtS LtS Or Select");
     }

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::accesses::Index;
 use super::{Loop, Writer};
 use crate::program::{Reach, Role, Usage};
 use crate::tree::{Node, expression, statement};
@@ -140,6 +141,34 @@ impl<'w> Writer<'w> {
     fn observed(&mut self, counter: &str, start: Node, whole: Node) -> Vec<Node> {
         let counter = super::Variable { name: counter.into(), ty: self.counter, is_mutable: false };
         [start, whole].into_iter().chain(self.dice.percent(50).then(|| self.output(&counter))).collect()
+    }
+
+    /// A loop of constant length inside another, as over the taps of a filter.
+    pub(super) fn few_trips(&mut self) -> Vec<Node> {
+        let (ty, counter, tap, trips) =
+            (self.value_type(), self.counter, self.name("tap"), self.dice.pick(&[1, 2, 3, 3, 4, 5, 8, 9]));
+        let (start, step) = (self.leaf(ty), self.dice.pick(&[1, 1, trips]));
+        let (total, declaration) = self.declare(start, ty, true);
+        let (total, segment, Index { node, reach }) = (total.name, self.segment(ty, false), self.linear(step, 0));
+        let index =
+            Index { node: expression!(counter, "($ + {tap})", node), reach: Reach { fixed: trips - 1, ..reach } };
+        let body = self.scoped(|this| {
+            this.scope.push(super::Variable { name: tap.clone(), ty: counter, is_mutable: false });
+            let sample = this.place(segment, ty, index).into_load(ty);
+            let more = match this.dice.below(6) {
+                0 => vec![statement!("if $ {{ break; }}", this.condition())],
+                1 => vec![statement!("if $ {{ {total} = $; }}", this.condition(), this.value(ty))],
+                2 if this.spend() => this.loop_statement(),
+                _ => Vec::new(),
+            };
+            Node::block([statement!("{total} += $ * $;", sample, this.leaf(ty))].into_iter().chain(more))
+        });
+        let whole = match self.dice.below(5) {
+            0 => statement!("for {tap} in 0{counter}..={trips} - 1 {{$}}", body),
+            1 => statement!("for {tap} in {trips}{counter} - 1..=0 step -2 {{$}}", body),
+            _ => statement!("for {tap} in 0{counter}..{trips} {{$}}", body),
+        };
+        vec![declaration, whole, statement!("$ = {total};", self.target(ty))]
     }
 
     /// What the inner loop carries is either made afresh for each row or kept through the nest.

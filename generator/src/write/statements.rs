@@ -14,19 +14,20 @@ impl<'w> Writer<'w> {
         state.into_iter().chain((0..count).flat_map(|_| self.loop_statement())).collect()
     }
 
-    fn loop_statement(&mut self) -> Vec<Node> {
+    pub(super) fn loop_statement(&mut self) -> Vec<Node> {
         let general = match self.program.family {
             Family::Boxes => 120,
             Family::Vectors => 30,
             _ => self.wildness,
         };
         let scalar = usize::from(!self.theme.is_vector());
-        let kinds: [(usize, Statements<'w>); 14] = [
+        let kinds: [(usize, Statements<'w>); 15] = [
             (26, Self::store),
             (14, Self::reduction),
             (9, Self::branch),
             (6, Self::early_exit),
             (3, Self::shared_value),
+            (4, Self::few_trips),
             (2, Self::scan),
             (2, Self::carried_value),
             (8 * scalar, Self::narrow_idiom),
@@ -54,7 +55,7 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn spend(&mut self) -> bool {
+    pub(super) fn spend(&mut self) -> bool {
         self.fuel.checked_sub(1).map(|left| self.fuel = left).is_some()
     }
 

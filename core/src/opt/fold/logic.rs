@@ -106,15 +106,28 @@ pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwis
     }
 }
 
-/// Two choices that share an arm, as `&&` and `||` make them, are one.
+/// Two choices that share an arm, as `&&` and `||` make them, are one. So is a choice to add a truth value.
 fn nested_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
-    let (op, second, then, otherwise) = match (b.matches(then, Op::Select), b.matches(otherwise, Op::Select)) {
-        (Some([second, both, shared]), _) if shared == otherwise => (Op::And, second, both, shared),
-        (_, Some([second, shared, neither])) if shared == then => (Op::Or, second, shared, neither),
-        _ => return Ok(None),
-    };
-    let combined = b.binary(op, condition, second)?;
-    b.select(combined, then, otherwise).map(Some)
+    for (inner, shared, is_then) in [(then, otherwise, true), (otherwise, then, false)] {
+        let truth = |b: &mut Builder, value, holds| if holds { Ok(value) } else { b.unary(Op::Not, value) };
+        let counted =
+            b.matches(inner, Op::Add).and_then(|[x, y]| if x == shared { Some(y) } else { (y == shared).then_some(x) });
+        if let Some([second]) =
+            counted.and_then(|count| b.matches(count, Op::ExtendU)).filter(|&[of]| b.ty(of) == Type::BOOL)
+        {
+            let first = truth(b, condition, is_then)?;
+            let both = b.binary(Op::And, first, second)?;
+            let count = b.convert(Op::ExtendU, both, b.ty(shared).lane())?;
+            return b.binary(Op::Add, shared, count).map(Some);
+        }
+        if let Some([second, x, y]) = b.matches(inner, Op::Select).filter(|arms| arms[1..].contains(&shared)) {
+            let (second, other) = (truth(b, second, (y == shared) == is_then)?, if y == shared { x } else { y });
+            let combined = b.binary(if is_then { Op::And } else { Op::Or }, condition, second)?;
+            return if is_then { b.select(combined, other, shared) } else { b.select(combined, shared, other) }
+                .map(Some);
+        }
+    }
+    Ok(None)
 }
 
 /// Where one scalar is the other plus or minus 1, the condition itself is added.
