@@ -62,6 +62,12 @@ pub fn all() -> Vec<Case> {
     }
     MASKS.into_iter().flat_map(|lane| vectors(lane, 16384)).for_each(|ty| masks(&mut cases, ty));
     INTS.into_iter().flat_map(|lane| vectors(lane, 1024)).for_each(|ty| partial_reductions(&mut cases, ty));
+    for ty in [Lane::I8, Lane::I16, Lane::F32, Lane::I64].into_iter().flat_map(|lane| vectors(lane, 1024)) {
+        for (read, written) in [(1, 4), (2, 2), (2, 3), (3, 3), (3, 4), (4, 2), (4, 4), (8, 8)] {
+            let name = format!("records of {ty}, {read} fields to {written}");
+            cases.add(name, ty.with_lanes(8 * ty.lanes()), move |w| records(w, ty, read, written));
+        }
+    }
     for number in 0..600 {
         let ty = Type::new(Lane::I8, 2 << (number % 8));
         cases.add(format!("mixture {number} of {} lanes", ty.lanes()), ty, move |w| mixture(w, ty.lanes()));
@@ -353,6 +359,26 @@ fn accesses(cases: &mut Cases, ty: Type) {
             });
         }
     }
+}
+
+/// Takes records apart into fields of type `ty`, and makes others from those, with perhaps one constant or new field.
+fn records(w: &mut Writer, ty: Type, read: u32, written: u32) {
+    let (lanes, room) = (ty.lanes(), written.next_power_of_two());
+    let whole = w.loaded(ty.with_lanes(lanes * read.next_power_of_two()), Any);
+    let (odd_one, is_constant) = (w.random.below(2 * u64::from(written)) as u32, w.random.below(2) == 0);
+    let mut field = |number: u32| match number == odd_one {
+        true if is_constant => w.constant(ty, 77),
+        true => w.input(ty, Any),
+        false => {
+            let table = w.table(2, (0..lanes).map(|k| i64::from(k * read + (read + 10 - number) % read)));
+            w.emit(Op::Shuffle, ty, &[whole, whole], table)
+        }
+    };
+    let fields: Vec<Value> = (0..room).map(&mut field).collect();
+    let joined = w.emit(Op::Concat, ty.with_lanes(lanes * room), &fields, 0);
+    let table = w.table(2, (0..lanes * room).map(|k| i64::from(k % written * lanes + k / written % lanes)));
+    let result = w.emit(Op::Shuffle, w.b.ty(joined), &[joined, joined], table);
+    w.output(result);
 }
 
 /// Converts `value` to `lane` by any operation that is defined for all its values.

@@ -93,6 +93,22 @@ fn the_fields_of_records_share_their_shuffles() {
 }
 
 #[test]
+fn fields_that_are_only_moved_are_never_taken_apart() {
+    let ops = shape(x86(Level::Avx2), |w| {
+        let (pixels, plane) = (w.loaded(Type::new(Lane::I8, 128), Any), Type::new(Lane::I8, 32));
+        let planes = [2, 1, 0, 3].map(|field| {
+            let table = w.table(2, (0..32).map(|k| 4 * k + field));
+            w.emit(Op::Shuffle, plane, &[pixels, pixels], table)
+        });
+        let joined = w.emit(Op::Concat, w.b.ty(pixels), &planes, 0);
+        let table = w.table(2, (0..128).map(|k| k % 4 * 32 + k / 4));
+        let swapped = w.emit(Op::Shuffle, w.b.ty(pixels), &[joined, joined], table);
+        w.output(swapped);
+    });
+    assert_eq!(count(&ops, Op::Shuffle), 4);
+}
+
+#[test]
 fn estimates_follow_splitting_and_expansion() {
     let (avx2, words, longs) = (x86(Level::Avx2), Type::new(Lane::I32, 32), Type::new(Lane::I64, 4));
     assert_eq!(estimate(avx2, Op::Add, words, words), 4);

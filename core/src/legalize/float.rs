@@ -8,7 +8,7 @@ pub fn expand<'e>(op: Op, a: Term<'e>, b: Term<'e>) -> Option<Term<'e>> {
     Some(match op {
         Op::FNeg => bitwise(Op::Xor, a, a.like(lane.signed_min())),
         Op::FAbs => bitwise(Op::And, a, a.like(lane.signed_max())),
-        Op::FMin | Op::FMax if a.op == Op::Const => extreme(op, b, a),
+        Op::FMin | Op::FMax if matches!(a.op, Op::Const | Op::Splat) && b.op != Op::Const => extreme(op, b, a),
         Op::FMin | Op::FMax => extreme(op, a, b),
         Op::FNe if a.ty.is_vector() => !a.binary(Op::FEq, b),
         _ => return None,
@@ -33,6 +33,17 @@ fn extreme<'e>(op: Op, a: Term<'e>, b: Term<'e>) -> Term<'e> {
         Some(limit) if limit != 0.0 && !limit.is_nan() => choose(b, a),
         Some(_) if b.is(0) && op == Op::FMin => choose(b, a),
         Some(_) if b.is(0) => choose(b, a).binary(Op::FAdd, b),
+        // Only a NaN or the zero that beats the other can be lost, and what restores those is made once.
+        None if b.op == Op::Splat => {
+            let (winner, sign) = (if op == Op::FMin { b.ty.lane().signed_min() } else { 0 }, b.ty.lane().signed_min());
+            let matters = b.cast(b.ty.as_int().lane()).binary(Op::Eq, winner) | b.binary(Op::FNe, b);
+            let correction = matters.select(b, b.like(winner ^ sign));
+            if op == Op::FMin {
+                bitwise(Op::Or, choose(b, a), correction)
+            } else {
+                choose(b, a).binary(Op::FAdd, correction)
+            }
+        }
         _ => {
             let (one, other) = (choose(a, b), choose(b, a));
             let either = bitwise(Op::Or, one, other);

@@ -36,6 +36,7 @@ mod masks;
 mod memory;
 mod partial;
 mod pick;
+mod shuffles;
 mod simplify;
 mod split;
 mod term;

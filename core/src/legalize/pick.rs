@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 use super::emitter::Emitter;
 use super::lanes::{MAX_LANES, shuffle};
 use super::term::Term;
-use crate::ir::{Op, Type, Value};
+use crate::ir::{Lane, Op, Type, Value};
 
 #[derive(Clone, Copy)]
 struct Pick {
@@ -53,16 +53,77 @@ impl<'e> Picks<'e> {
 
     fn combine(&mut self) -> Term<'e> {
         let (ty, lanes) = (self.ty, self.ty.lanes());
-        if self.sources.len() <= 2 {
-            return self.chain();
+        if self.sources.len() == 1 || !crossing_costs(self.e, ty) {
+            return self.tree(lanes, false);
         }
-        let is_restricted = crossing_costs(self.e, ty);
+        if self.sort_fields() {
+            return self.combine().cast_to(ty);
+        }
+        if ty.bits() <= Op::GROUP_BITS {
+            return self.tree(lanes, true);
+        }
+        if let Some(result) = self.scatter() {
+            return result;
+        }
         // Wide lanes cross cheaply enough if it is only once.
-        let needs_one_shuffle = ty.lane_bits() >= 32 && self.are_apart();
-        let regroups = is_restricted && ty.bits() > Op::GROUP_BITS && !needs_one_shuffle;
-        let span = if regroups && self.regroup() { lanes / 2 } else { lanes };
+        let needs_one_shuffle = self.sources.len() == 2 || ty.lane_bits() >= 32 && self.are_apart();
+        let span = if !needs_one_shuffle && self.regroup() { lanes / 2 } else { lanes };
+        self.tree(span, true)
+    }
+
+    /// No lane leaves its run of `span` lanes.
+    fn tree(&mut self, span: u32, prefers_blends: bool) -> Term<'e> {
         while self.sources.len() > 2 && self.sources.len().is_multiple_of(2) && self.halve(span) {}
-        if is_restricted && self.sources.len() > 2 && self.are_apart() { self.blend() } else { self.chain() }
+        if prefers_blends && self.sources.len() > 2 && self.are_apart() { self.blend() } else { self.chain() }
+    }
+
+    /// If the result is one narrow field of records that have as many as there are sources, sorts each group of
+    /// those by field, so that a field's lanes move on as one wide lane.
+    fn sort_fields(&mut self) -> bool {
+        let (fields, group) = (self.sources.len() as u32, Op::GROUP_BITS / self.ty.lane_bits());
+        let (lanes, field) = (self.ty.lanes(), u32::from(self.picks[0].lane));
+        let is_field =
+            |(k, pick): (u32, &Pick)| u32::from(pick.source) * lanes + u32::from(pick.lane) == k * fields + field;
+        let is_whole = lanes >= group && self.picks.len() == lanes as usize && fields.is_power_of_two();
+        if self.ty.lane_bits() >= 32 || fields >= group || !is_whole || !(0..).zip(&self.picks).all(is_field) {
+            return false;
+        }
+        let (run, wide) = (group / fields, Lane::int(Op::GROUP_BITS / fields));
+        for at in 0..fields as u8 {
+            let source = self.source(at);
+            let sorted = shuffle(source, source, &|k| k - k % group + k % run * fields + k % group / run);
+            self.sources[usize::from(at)] = sorted.cast(wide).value();
+        }
+        self.ty = Type::new(wide, lanes / run);
+        let place = |k: u32| (k * fields + field) as u8;
+        let pick = |k: u32| Pick { source: place(k) / (lanes / run) as u8, lane: place(k) % (lanes / run) as u8 };
+        self.picks = (0..lanes / run).map(pick).collect();
+        true
+    }
+
+    /// If each half of the result reads one side of the sources, as when fields are interleaved, makes that half on
+    /// both sides, and takes the one. Another register of the result takes the other.
+    fn scatter(&self) -> Option<Term<'e>> {
+        let (lanes, half) = (self.ty.lanes(), self.ty.lanes() / 2);
+        let halves = self.picks.split_at_checked(half as usize).filter(|(_, upper)| !upper.is_empty())?;
+        let side = |picks: &[Pick]| {
+            let side = |pick: &Pick| u32::from(pick.lane) & half;
+            picks.iter().all(|pick| side(pick) == side(&picks[0])).then(|| side(&picks[0]))
+        };
+        let sides = [side(halves.0)?, side(halves.1)?];
+        let reads_little =
+            |picks: &[Pick]| picks.iter().all(|pick| u32::from(pick.lane.abs_diff(picks[0].lane)) < half / 2);
+        if !reads_little(halves.0) || !reads_little(halves.1) {
+            return None;
+        }
+        let [lower, upper] = [halves.0, halves.1].map(|picks| {
+            let mut both = Picks::new(self.e, self.ty);
+            for (k, pick) in (0..lanes).zip(picks.iter().cycle()) {
+                both.push(self.sources[usize::from(pick.source)], k & half | u32::from(pick.lane) & (half - 1));
+            }
+            both.tree(half, true)
+        });
+        Some(shuffle(lower, upper, &|k| k / half * lanes + sides[(k / half) as usize] + k % half))
     }
 
     /// Whether no lane number is read in two sources, as in records with an odd number of fields.

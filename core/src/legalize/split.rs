@@ -9,16 +9,16 @@ use arrayvec::ArrayVec;
 
 use super::convert::{self, Sources};
 use super::memory::{self, Place};
-use super::pick::{self, Picks};
 use super::term::Term;
-use super::{Pass, is_summary, lanes, masks, partial};
+use super::{Pass, is_summary, lanes, masks, partial, pick};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Address, Lane, Op, Shape, Type, Value};
 use crate::opt::ranges::range_of;
 
-/// Making a part recurs through the operations that it waits for, so longer chains are cut.
-const MAX_CHAIN: u8 = 12;
+/// Making a part recurs through the operations that it waits for, so longer chains are cut. A link stands for
+/// about a kilobyte of stack.
+const MAX_CHAIN: u8 = 14;
 
 #[derive(Clone, Copy, Default)]
 struct Entry {
@@ -121,14 +121,14 @@ impl<'e> Pass<'e, '_, '_> {
     pub(super) fn defer(&mut self, value: Value) -> Result {
         self.prepare()?;
         let chain = self.old.args(value).iter().map(|arg| self.vectors.entries[arg.index()].chain).max().unwrap_or(0);
-        let ty = self.old.ty(value);
+        let (ty, chain) = (self.old.ty(value), chain + if self.old[value].op == Op::Shuffle { 2 } else { 1 });
         let lanes = if is_view(self.old[value].op, ty) { 0 } else { self.part_lanes(value) };
         let count = lanes.checked_ilog2().map_or(0, |log2| ty.lanes() >> log2) as u16;
         let Vectors { entries, parts, waiting } = &mut self.vectors;
-        entries[value.index()] = Entry { start: parts.len() as u32, lanes: lanes as u8, chain: chain + 1, count };
+        entries[value.index()] = Entry { start: parts.len() as u32, lanes: lanes as u8, chain, count };
         parts.try_resize(parts.len() + usize::from(count), Value::NONE)?;
         waiting.try_push(value)?;
-        if chain + 1 >= MAX_CHAIN {
+        if chain >= MAX_CHAIN {
             self.flush();
         }
         Ok(())
@@ -310,21 +310,6 @@ impl<'e> Pass<'e, '_, '_> {
         let args = self.old.args(value);
         let [mask, indices] = [args[1], args[2]].map(|arg| self.piece(arg, first, ty.lanes()));
         memory::gather(ty, self.scalar(args[0]), mask, indices, Address::unpack(self.old[value].imm))
-    }
-
-    #[inline(never)]
-    fn shuffle(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
-        let (e, old, args) = (self.e, self.old, self.old.args(value));
-        let (total, from) = (old.ty(args[0]).lanes(), pick::source_type(e, old.ty(value), old.ty(args[0])));
-        let (mut picks, mut latest, mut register) = (Picks::new(e, from), u32::MAX, Value::NONE);
-        for lane in old.pattern(value).skip(first as usize).take(ty.lanes() as usize) {
-            let start = lane & !(from.lanes() - 1);
-            if start != core::mem::replace(&mut latest, start) {
-                register = self.piece(args[usize::from(start >= total)], start & (total - 1), from.lanes()).value();
-            }
-            picks.push(register, lane - start);
-        }
-        picks.finish(ty)
     }
 
     /// Folds the registers of `vector` into `count`, upper half onto lower, and gives the one with this number.
