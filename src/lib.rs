@@ -54,3 +54,7 @@ pub use segjit_core::options::{Alias, Isa, Opt, Options, Raw, VectorBits, Verify
 pub use segjit_core::remark::{Fate, Remark, What};
 pub use segjit_core::runtime::{BoxAllocator, Flags, Handle, Statistics};
 pub use value::{Arg, Number, Scalar, Segment, Value};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+struct EmbeddingGuide;

@@ -90,6 +90,22 @@ static inline long rounds(long usual) {
 
 static inline void skip(const char *why) { printf("skipped: %s, isa=%s: %s\n", test_name, isa, why); }
 
+/* Gives `job` the text of each file, with the name of each function in it. */
+static inline void for_each_kernel(char **paths, void (*job)(const char *source, const char *name)) {
+    static char source[1 << 20];
+    if (!*paths) skip("no files were given");
+    for (; *paths; paths++) {
+        FILE *file = fopen(*paths, "r");
+        CHECK(file);
+        source[fread(source, 1, sizeof source - 1, file)] = 0;
+        fclose(file);
+        for (const char *at = source; (at = strstr(at, "fn ")); at++) {
+            char name[64];
+            if (sscanf(at, "fn %63[A-Za-z0-9_]", name) == 1) job(source, name);
+        }
+    }
+}
+
 static inline void run_test(void (*test)(void), const char *name) {
     static const char *const isas[] = {"native", "interpreter"};
     test_name = name;

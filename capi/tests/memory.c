@@ -137,10 +137,12 @@ static void the_old_code_stays_if_compiling_again_fails(void) {
     }
 }
 
-/* Tells whether the kernel compiles at all; some files hold wrong programs, or need bindings. */
-static bool fail_each_allocation(const char *source, const char *name) {
+static int kernels;
+
+/* Some files hold wrong programs, or need bindings; those are passed over. */
+static void fail_each_allocation(const char *source, const char *name) {
     sj_function *f;
-    if (sj_compile_source(counted, source, strlen(source), name, &f) != SJ_OK) return false;
+    if (sj_compile_source(counted, source, strlen(source), name, &f) != SJ_OK) return;
     OK(sj_function_free(counted, f));
     size_t live = ledger.live;
     for (long nth = 1;; nth++) {
@@ -154,26 +156,15 @@ static bool fail_each_allocation(const char *source, const char *name) {
         if (status == SJ_OK) break;
     }
     ledger.doomed = 0;
-    return true;
+    kernels++;
 }
 
 static void every_kernel_survives_each_failed_allocation(void) {
-    static char source[1 << 20];
-    int kernels = 0;
     start_counting();
-    for (char **path = kernel_files; *path; path++) {
-        FILE *file = fopen(*path, "r");
-        CHECK(file);
-        source[fread(source, 1, sizeof source - 1, file)] = 0;
-        fclose(file);
-        for (const char *at = source; (at = strstr(at, "fn ")); at++) {
-            char name[64];
-            if (sscanf(at, "fn %63[A-Za-z0-9_]", name) == 1) kernels += fail_each_allocation(source, name);
-        }
-    }
+    kernels = 0;
+    for_each_kernel(kernel_files, fail_each_allocation);
     stop_counting();
-    if (*kernel_files) CHECK(kernels > 0);
-    else skip("no files were given");
+    CHECK(kernels > 0 || !*kernel_files);
 }
 
 static long resident_kib(void) {

@@ -34,6 +34,15 @@ static void segments_are_borrowed_at_any_alignment(void) {
     }
 }
 
+static void a_segment_may_be_longer_than_4_gib(void) {
+    const size_t len = (size_t)5 << 30;
+    uint8_t *memory = map(len);
+    sj_function *fill = compile("fn f(s: seg, from: i64) { for i in from..from + 200 { s.u8[i] = 9; } }");
+    EQUAL(CALL(fill, NULL, segment(memory, len, 0), len - 199), SJ_OUT_OF_BOUNDS);
+    CHECK(sj_last_error(cx)->index == (int64_t)len && memory[len - 1] == 9 && memory[len - 200] == 0);
+    munmap(memory, len);
+}
+
 static void a_store_to_a_read_only_segment_traps_when_it_is_reached(void) {
     sj_function *store = compile("fn f(a: seg, b: seg, first: bool, k: i64) {\n"
                                  "    let s = if first { a } else { b.slice(0, b.len) };\n"
@@ -223,6 +232,7 @@ static void raw_accesses_use_the_calling_context(void) {
 int main(void) {
     RUN(registering_checks_its_arguments);
     RUN(segments_are_borrowed_at_any_alignment);
+    RUN(a_segment_may_be_longer_than_4_gib);
     RUN(a_store_to_a_read_only_segment_traps_when_it_is_reached);
     RUN(read_only_does_not_mean_unchanging);
     RUN(handles_are_never_reissued);

@@ -1,0 +1,128 @@
+//! The safe API's own rules. What it shares with the C interface is tested in `capi/tests`.
+
+use std::cell::Cell;
+
+use segjit::{Context, HostError, Isa, Runtime, Segment, Status, Value};
+
+fn on_each_engine(test: impl Fn(&Runtime, Isa)) {
+    for isa in [Isa::Native, Isa::Interpreter] {
+        test(&Runtime::new().unwrap(), isa);
+    }
+}
+
+fn context(runtime: &Runtime, isa: Isa) -> Context<'_> {
+    let mut cx = runtime.context().unwrap();
+    cx.set_options(segjit::Options { isa, ..cx.options() }).unwrap();
+    cx
+}
+
+#[test]
+fn arguments_must_have_their_parameters_types() {
+    on_each_engine(|runtime, isa| {
+        let mut cx = context(runtime, isa);
+        let f = cx.compile_source("fn f(s: seg, x: i8) -> i8 { return x; }", "f").unwrap();
+        let s = Segment::read_only(&[0u8]);
+        assert_eq!(cx.call(&f, &[s.into(), (-1i8).into()]), Ok(Value::from_bits(0xff)));
+        for args in [&[s.into(), 1.into()][..], &[s.into(), s.into()], &[s.into()]] {
+            assert_eq!(cx.call(&f, args).unwrap_err().status, Status::InvalidArgument);
+        }
+        let address = Value::from(s.address());
+        assert_eq!(cx.call(&f, &[address.into(), address.into()]).unwrap_err().status, Status::Closed);
+    });
+}
+
+#[test]
+fn safe_code_cannot_name_arbitrary_memory() {
+    on_each_engine(|runtime, isa| {
+        let mut cx = context(runtime, isa);
+        assert_eq!(cx.set_option("raw", "unchecked").unwrap_err().status, Status::InvalidArgument);
+        let unbox = cx.compile_source("fn f(b: box<i64x2>) -> i64 { return unbox(b)[0]; }", "f").unwrap();
+        assert_eq!(cx.call(&unbox, &[Value::from_bits(8).into()]).unwrap_err().status, Status::InvalidArgument);
+        let store = cx.compile_source("fn f(s: seg) { raw.u8@[s.address] = 1; }", "f").unwrap();
+        assert_eq!(cx.call(&store, &[Segment::read_only(b"x").into()]).unwrap_err().status, Status::OutOfBounds);
+        assert!(Segment::read_only(b"xy").slice(1..3).is_none());
+    });
+}
+
+#[test]
+fn a_forgotten_context_keeps_its_segments_to_itself() {
+    on_each_engine(|runtime, isa| {
+        let mut other = context(runtime, isa);
+        let (handle, bound) = {
+            let mut short_lived = vec![0u8; 8];
+            let mut cx = context(runtime, isa);
+            let handle = cx.register(Segment::new(&mut short_lived)).unwrap();
+            cx.bind_segment("t", handle).unwrap();
+            let bound = cx.compile_source("extern seg t; fn f() { t.u8[0] = 1; }", "f").unwrap();
+            std::mem::forget(cx);
+            (handle, other.call(&bound, &[]))
+        };
+        assert_eq!(bound.unwrap_err().status, Status::WrongContext);
+        let f = other.compile_source("fn f(s: seg) { s.u8[0] = 1; }", "f").unwrap();
+        assert_eq!(other.call(&f, &[handle.into()]).unwrap_err().status, Status::WrongContext);
+    });
+}
+
+#[test]
+fn a_local_closure_runs_only_on_its_own_context() {
+    on_each_engine(|runtime, isa| {
+        let cells = [Cell::new(0i32)];
+        let add = |_: &mut Context, args: &[Value]| {
+            cells[0].set(cells[0].get() + args.iter().map(|arg| arg.get::<i32>()).sum::<i32>());
+            Ok(Value::default())
+        };
+        let mut cx = context(runtime, isa);
+        cx.bind_local_function("add", &add).unwrap();
+        let source = "extern fn add(a: i32, b: i32); fn f(s: seg) -> i32 { s.i32[0] = 1; add(2, 3); return s.i32[0]; }";
+        let f = cx.compile_source(source, "f").unwrap();
+        let args = [Segment::cells(&cells).into()];
+        assert_eq!(cx.call(&f, &args), Ok(6.into()));
+        assert_eq!(context(runtime, isa).call(&f, &args).unwrap_err().status, Status::WrongContext);
+    });
+}
+
+#[test]
+fn a_callback_may_compile_and_call_and_fail() {
+    on_each_engine(|runtime, isa| {
+        let divide = |cx: &mut Context, args: &[Value]| {
+            let inner = cx.compile_source("fn f(x: i64) -> i64 { return 60 / x; }", "f").map_err(|_| HostError)?;
+            Ok(cx.call(&inner, &[args[0].into()])?)
+        };
+        let polls = Cell::new(0);
+        let count_polls = |_: &mut Context| {
+            polls.set(polls.get() + 1);
+            Ok(())
+        };
+        let mut cx = context(runtime, isa);
+        cx.bind_function("g", &divide).unwrap();
+        cx.set_poll_handler(&count_polls);
+        let source =
+            "extern fn g(x: i64) -> i64; fn f(a: i64) -> i64 { let t = 0; for i in a..4 { t += g(i); } return t; }";
+        let f = cx.compile_source(source, "f").unwrap();
+        cx.interrupter().interrupt();
+        assert_eq!(cx.call(&f, &[1i64.into()]), Ok(110i64.into()));
+        assert_eq!(polls.get(), 1);
+        assert_eq!(cx.call(&f, &[0i64.into()]).unwrap_err().status, Status::HostError);
+    });
+}
+
+#[test]
+fn an_interrupter_may_outlive_its_context() {
+    let runtime = Runtime::new().unwrap();
+    let interrupter = runtime.context().unwrap().interrupter();
+    let mut successor = runtime.context().unwrap();
+    interrupter.interrupt();
+    assert!(!successor.clear_interrupt());
+}
+
+#[test]
+fn any_host_compiles_for_any_instruction_set() {
+    let runtime = Runtime::new().unwrap();
+    let mut cx = runtime.context().unwrap();
+    for isa in [Isa::Avx2, Isa::Avx512, Isa::Neon] {
+        let listing = cx.cross_compile_source(isa, "fn f(s: seg) { s.u8[0] = 1; }", "f").unwrap();
+        assert_eq!((listing.isa(), listing.code().len()), (isa, listing.statistics().total_size));
+    }
+    let error = cx.compile_source("extern seg t;\nfn f() { t.u8[0] = 1; }", "f").unwrap_err();
+    assert_eq!(error.to_string(), "2: no segment is bound to the name of an extern: `t`");
+}
