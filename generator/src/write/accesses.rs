@@ -145,7 +145,10 @@ impl Writer<'_> {
             19 => {
                 let (bias, other) = (self.parameter("bias", ty, Role::Bias, 1), self.integer_type());
                 let moved = expression!(ty, "($ + $)", self.position(), self.read(bias)).cast(other);
-                Index { node: expression!(other, "($ - $)", moved, self.read(bias).cast(other)), reach: rising }
+                Index {
+                    node: expression!(other, "($ - $)", moved, self.read(bias).cast(other)).cast(ty),
+                    reach: rising,
+                }
             }
             20 if self.dice.percent(40) => {
                 let (step, index) =
