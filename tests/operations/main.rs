@@ -53,7 +53,7 @@ fn run(name: &str, engine: &Engine, share: u64) {
 fn targets_that_accept_the_least() {
     for bits in [128, 256, 512] {
         let mock = Mock { bits, masks_are_lanes: bits != 512, whim: None };
-        run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 24);
+        run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 40);
     }
 }
 
@@ -61,7 +61,7 @@ fn targets_that_accept_the_least() {
 fn targets_that_accept_at_whim() {
     for whim in 0..6 {
         let mock = Mock { bits: 128 << (whim % 3), masks_are_lanes: whim % 2 == 0, whim: Some(whim) };
-        run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 24);
+        run(&format!("{mock:?}"), &Engine::Interpreted(&mock), 40);
     }
 }
 

@@ -225,7 +225,7 @@ fn crossing_costs(e: &Emitter, ty: Type) -> bool {
 /// The type of the pieces in which a `Shuffle` that gives `result` takes its operands.
 pub fn source_type(e: &Emitter, result: Type, operand: Type) -> Type {
     let whole = e.register(operand);
-    let is_halved = result.bits() <= Op::GROUP_BITS && operand.bits() > e.register_bits && crossing_costs(e, whole);
+    let is_halved = result.bits() <= Op::GROUP_BITS && operand.bits() >= e.register_bits && crossing_costs(e, whole);
     if is_halved { whole.with_lanes(whole.lanes() / 2) } else { whole }
 }
 

@@ -36,9 +36,14 @@ impl Origin {
 
     /// The same lane, before one more `Shuffle` if there is one.
     fn earlier(self, f: &Function, lanes: u32) -> Origin {
-        let inner = self.in_operand(f, lanes);
-        let is_shuffled = f[inner.vector].op == Op::Shuffle && f.ty(f.args(inner.vector)[0]).lanes() >= lanes;
-        if is_shuffled { Origin::of(f, inner.vector, inner.lane).in_operand(f, lanes) } else { inner }
+        let inner = self.in_operand(f, 1);
+        match f[inner.vector].op {
+            Op::Shuffle if f.ty(f.args(inner.vector)[0]).lanes() >= lanes => {
+                Origin::of(f, inner.vector, inner.lane).in_operand(f, lanes)
+            }
+            Op::Const | Op::Splat => Origin { lane: 0, ..inner },
+            _ => self.in_operand(f, lanes),
+        }
     }
 
     /// The first of the `lanes` lanes that it is among.
@@ -66,8 +71,11 @@ impl<'e> Pass<'e, '_, '_> {
         let from = source_type(e, old.ty(value), old.ty(old.args(value)[0]));
         let (lanes, direct) = (from.lanes(), |k: u32| Origin::of(old, value, first + k));
         let earlier = |k: u32| direct(k).earlier(old, lanes);
-        let count = |origin: &dyn Fn(u32) -> Origin| count_registers((0..ty.lanes()).map(origin), lanes);
-        let is_shuffled = |k: u32| old[direct(k).in_operand(old, lanes).vector].op == Op::Shuffle;
+        // A register that is joined from shorter fields counts for each of them.
+        let count = |origin: &dyn Fn(u32) -> Origin| {
+            count_registers((0..ty.lanes()).map(|k| origin(k).in_operand(old, 1)), lanes)
+        };
+        let is_shuffled = |k: u32| old[direct(k).in_operand(old, 1).vector].op == Op::Shuffle;
         if ty.is_mask() || !(0..ty.lanes().min(4)).any(is_shuffled) || count(&earlier) >= count(&direct) {
             return self.pick(ty, from, &direct);
         }
