@@ -45,12 +45,14 @@ pub struct Arenas {
 }
 
 impl Arenas {
-    /// Most kernels fit one chunk of each, so they cost two calls of the host's allocator.
-    const FIRST_CHUNK: usize = 32 << 10;
+    /// Each further chunk is twice the last. A vectorized kernel fits the first of these and two of the second, which
+    /// make 128 KiB, and one more of either still fits a heap of 256 KiB.
+    const LASTING_CHUNK: usize = 56 << 10;
+    const SCRATCH_CHUNK: usize = 24 << 10;
 
     pub fn new(heap: &'static dyn Heap) -> Result<Arenas> {
-        let arena = || Bump::try_with_size_in(Self::FIRST_CHUNK, Chunks(heap));
-        Ok(Arenas { lasting: arena()?, scratch: arena()? })
+        let arena = |size| Bump::try_with_size_in(size, Chunks(heap));
+        Ok(Arenas { lasting: arena(Self::LASTING_CHUNK)?, scratch: arena(Self::SCRATCH_CHUNK)? })
     }
 
     pub fn lasting(&self) -> Arena<'_> {

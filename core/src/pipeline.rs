@@ -1,4 +1,4 @@
-//! The passes, in order. Each reads the function and writes the next one, so two buffers serve them all.
+//! The passes, in order. Each reads the function and writes the next one.
 
 use crate::arena::Arena;
 use crate::codegen::{Backend, MachineCode, Settings};
@@ -11,11 +11,26 @@ use crate::opt::{boxes, flatten, pure_calls};
 use crate::options::{Opt, Options, Verify};
 use crate::remark::Remarks;
 
+trait Pass: FnMut(&Function, &Cfg, &mut Builder, &mut Remarks, Arena) -> Result {}
+impl<P: FnMut(&Function, &Cfg, &mut Builder, &mut Remarks, Arena) -> Result> Pass for P {}
+
+/// How large a pass's output is expected to be. An array that has to grow leaves its old memory unused.
+struct Room {
+    instructions: usize,
+    /// Of the instructions of its input.
+    percent: usize,
+}
+
+impl Room {
+    const SAME: Room = Room { instructions: 32, percent: 110 };
+    const LOOPS: Room = Room { instructions: 512, percent: 200 };
+    const LEGALIZE: Room = Room { instructions: 384, percent: 100 };
+}
+
 pub struct Pipeline<'a> {
     /// As the latest pass left it.
     pub function: Function<'a>,
     pub remarks: Remarks<'a>,
-    builder: Builder<'a>,
     options: Options,
     lasting: Arena<'a>,
     scratch: Arena<'a>,
@@ -24,8 +39,7 @@ pub struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     /// `function` is finished: raw IR, or a copy of what [`Pipeline::simplify`] made of it.
     pub fn new(function: Function<'a>, options: Options, lasting: Arena<'a>, scratch: Arena<'a>) -> Result<Self> {
-        let builder = Builder::new(Function::new(lasting, 384)?, lasting)?;
-        let pipeline = Pipeline { function, remarks: lasting.vec(), builder, options, lasting, scratch };
+        let pipeline = Pipeline { function, remarks: lasting.vec(), options, lasting, scratch };
         pipeline.verify()?;
         Ok(pipeline)
     }
@@ -61,23 +75,41 @@ impl<'a> Pipeline<'a> {
     ) -> Result<MachineCode<'a>> {
         let options = self.options;
         if options.opt != Opt::None {
-            self.run(|old, cfg, b, remarks, scratch| {
+            self.run_with_room(Room::LOOPS, |old, cfg, b, remarks, scratch| {
                 loops::optimize(old, cfg, b, backend, &options, remarks, scratch)
             })?;
         }
-        self.run(|old, cfg, b, _, scratch| legalize(old, cfg, b, backend, runtime, scratch))?;
+        self.run_with_room(Room::LEGALIZE, |old, cfg, b, _, scratch| legalize(old, cfg, b, backend, runtime, scratch))?;
         let settings = Settings { thunk, verify: self.options.verify == Verify::On };
         self.scratch.scoped(|scratch| {
             backend.generate(&self.function, &Cfg::new(&self.function, scratch)?, settings, self.lasting, scratch)
         })
     }
 
-    fn run(&mut self, pass: impl FnOnce(&Function, &Cfg, &mut Builder, &mut Remarks, Arena) -> Result) -> Result {
-        self.scratch.scoped(|scratch| {
-            pass(&self.function, &Cfg::new(&self.function, scratch)?, &mut self.builder, &mut self.remarks, scratch)
-        })?;
-        self.builder.finish_into(&mut self.function, self.scratch)?;
+    fn run(&mut self, pass: impl Pass) -> Result {
+        self.run_with_room(Room::SAME, pass)
+    }
+
+    /// The new function grows in a scope of one arena, while the pass's own scopes come and go in the other. Only an
+    /// exact copy is kept, so the next pass, and in the end the back end, reuse all the rest.
+    fn run_with_room(&mut self, room: Room, mut pass: impl Pass) -> Result {
+        self.write(room.instructions + self.function.value_count() * room.percent / 100, &mut pass)?;
         self.verify()
+    }
+
+    fn write(&mut self, capacity: usize, pass: &mut dyn Pass) -> Result {
+        self.scratch.scoped(|draft| {
+            let (old, mut new) = (&self.function, Function::new(draft, capacity)?);
+            new.reassoc = old.reassoc;
+            let (mut b, mut remarks) = (Builder::new(new, draft)?, draft.vec_of(&self.remarks)?);
+            let new = self.lasting.scoped(|scratch| {
+                pass(old, &Cfg::new(old, scratch)?, &mut b, &mut remarks, scratch)?;
+                b.finish(scratch)
+            })?;
+            self.remarks.clear();
+            self.remarks.try_extend_from_slice_copy(&remarks)?;
+            new.copy_to(self.lasting).map(|new| self.function = new)
+        })
     }
 
     fn verify(&self) -> Result {

@@ -201,7 +201,7 @@ impl Context {
             .or_else(|| (runtime.platform.backend)(Cpu { isa: options.isa, ..runtime.cpu() }, options.vector_bits));
         let backend = backend.ok_or(error!(Unsupported, "there is no target for that instruction set"))?;
         let thunk = if foreign.is_some() { 0 } else { runtime.thunk(backend, options.isa, arenas.scratch())? };
-        let mut lower = Lower::new(function, self.next_raw_site.get(), arenas.lasting());
+        let mut lower = Lower::new(function, self.next_raw_site.get());
         let mut pipeline = Pipeline::new(program.function, *options, arenas.lasting(), arenas.scratch())?;
         pipeline.simplify(program.has_boxes)?;
         let machine = pipeline.compile(backend, &mut lower, thunk)?;

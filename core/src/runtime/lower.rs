@@ -9,7 +9,6 @@ use super::context::{Context, Gate};
 use super::exit::POLL;
 use super::function::Function;
 use super::segments::Slot;
-use crate::arena::{Arena, Vec};
 use crate::build;
 use crate::build::MAX_PARAMS;
 use crate::error;
@@ -24,7 +23,6 @@ pub(super) struct Lower<'a> {
     /// For each segment parameter, the address of its slot.
     slots: [Value; MAX_PARAMS],
     pub next_raw_site: usize,
-    operands: Vec<'a, Value>,
 }
 
 const WORD: usize = size_of::<u64>();
@@ -58,9 +56,9 @@ fn decline_address(b: &mut Builder) -> Result<Value> {
 }
 
 impl<'a> Lower<'a> {
-    pub fn new(function: &'a Function, next_raw_site: usize, arena: Arena<'a>) -> Self {
+    pub fn new(function: &'a Function, next_raw_site: usize) -> Self {
         let (context, args, slots) = (Value::NONE, Value::NONE, [Value::NONE; MAX_PARAMS]);
-        Lower { function, context, args, slots, next_raw_site, operands: arena.vec() }
+        Lower { function, context, args, slots, next_raw_site }
     }
 
     /// Finds a segment's slot, and notes its handle. Any handle names some slot of the table.
@@ -87,10 +85,10 @@ impl<'a> Lower<'a> {
 
     /// Emits a `Check` or a `Service`.
     fn exit(&mut self, b: &mut Builder, op: Op, exit: Exit, head: &[Value], state: &[Value]) -> Result<Value> {
-        self.operands.clear();
-        self.operands.try_extend_from_slice_copy(head)?;
-        self.operands.try_extend_from_slice_copy(state)?;
-        b.emit(op, Type::VOID, &self.operands, Exit { state_at: head.len() as u8, ..exit }.pack())
+        let mut operands = b.arena().with_capacity(head.len() + state.len())?;
+        operands.try_extend_from_slice_copy(head)?;
+        operands.try_extend_from_slice_copy(state)?;
+        b.emit(op, Type::VOID, &operands, Exit { state_at: head.len() as u8, ..exit }.pack())
     }
 
     fn check(&mut self, b: &mut Builder, holds: Value, status: Status, exit: Exit, args: &[Value]) -> Result<Value> {
