@@ -9,7 +9,7 @@ use segjit_core::costs::Costs;
 use segjit_core::error::{self, Status};
 use segjit_core::interp::{self, Host, Segment, Trap};
 use segjit_core::ir::{Address, Builder, Cfg, Function, Lane, Op, Rewriter, Type, Value, eval, verify};
-use segjit_core::legalize::{Lowering, legalize};
+use segjit_core::legalize::{Lowering, estimate, legalize};
 
 use crate::pages::Pages;
 use crate::program::{Agreement, Case, Random, Writer};
@@ -239,6 +239,12 @@ impl Engine<'_> {
             return Ok(());
         }
 
+        for value in old.values().filter(|&value| eval::evaluates(old[value].op) || old[value].op == Op::Gather) {
+            let operand = old.ty(*old.args(value).last().unwrap_or(&value));
+            if estimate(costs, old[value].op, old.ty(value), operand) >= 1 << 16 {
+                return Err(format!("{} is estimated to be impossible", old.display(value)));
+            }
+        }
         let argument = if matches!(self, Engine::Interpreted(_)) { Op::Argument } else { Op::NativeParam };
         let new = legalized(&old, w.b, costs, argument, &arenas).map_err(|error| format!("{error}\n{old}"))?;
         let shown = |fault: String| format!("{fault}\n{old}\n{new}");

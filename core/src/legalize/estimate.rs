@@ -61,7 +61,13 @@ fn total(e: &Emitter, times: u32) -> Cost {
 }
 
 fn adding(ty: Type) -> Op {
-    if ty.is_float() { Op::FAdd } else { Op::Add }
+    if ty.is_mask() {
+        Op::Or
+    } else if ty.is_float() {
+        Op::FAdd
+    } else {
+        Op::Add
+    }
 }
 
 fn fold<'e>(e: &'e Emitter<'e>, op: Op, by: Op, x: Term<'e>, sources: u32) -> Cost {
