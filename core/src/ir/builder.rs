@@ -9,6 +9,7 @@ use crate::arena::{Arena, HashTable, Vec};
 use crate::error::Result;
 use crate::opt::facts::{Facts, Known};
 use crate::opt::fold::{emit_access, fold};
+use crate::opt::ranges::{Range, RangeCache};
 
 /// How many rules may be applied within one another. It bounds the time and the stack that one instruction takes.
 const FOLD_DEPTH: u8 = 8;
@@ -40,7 +41,10 @@ pub struct Builder<'a> {
     /// What each parameter stands for: itself, or the one value that all edges pass.
     params: Vec<'a, Value>,
     numbered: HashTable<'a, Value>,
+    /// Recent integer constants, by their low bits. Half of all requests are for one of these.
+    constants: [Value; 32],
     facts: Facts<'a>,
+    ranges: RangeCache,
     current: Block,
     fold_depth: u8,
 }
@@ -64,6 +68,8 @@ impl<'a> Builder<'a> {
             facts: Facts::new(arena, function.blocks.capacity())?,
             current: Block::ENTRY,
             fold_depth: 0,
+            constants: [Value::NONE; _],
+            ranges: RangeCache::default(),
             function,
         };
         b.numbered.try_reserve(b.function.insts.capacity() / 2, |_| 0)?;
@@ -100,6 +106,7 @@ impl<'a> Builder<'a> {
         self.params.clear();
         self.numbered.clear();
         self.facts.clear();
+        (self.constants, self.ranges) = ([Value::NONE; _], RangeCache::default());
         self.begin()
     }
 
@@ -126,6 +133,12 @@ impl<'a> Builder<'a> {
     /// The truth of a `BOOL` here, if it is a constant or the checks and branches above settle it.
     pub fn decide(&self, condition: Value) -> Option<bool> {
         self.facts.decide(self, self.nodes[self.current.index()].known, condition)
+    }
+
+    /// A range that holds wherever `value` is used.
+    #[inline]
+    pub fn range(&self, value: Value) -> Range {
+        self.ranges.get(self, value)
     }
 
     fn learn(&mut self, block: Block, condition: Value, holds: bool) -> Result {
@@ -192,7 +205,9 @@ impl<'a> Builder<'a> {
     }
 
     pub fn dominates_current(&self, block: Block) -> bool {
-        block == self.current || self.dominator_at(self.current, self.nodes[block.index()].depth) == block
+        block == self.current
+            || block == Block::ENTRY
+            || self.dominator_at(self.current, self.nodes[block.index()].depth) == block
     }
 
     fn dominator_at(&self, mut block: Block, depth: u32) -> Block {
@@ -289,6 +304,7 @@ impl<'a> Builder<'a> {
     /// A `Check` that cannot fail, or a `Store` to no lanes, gives `Value::NONE`.
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
         match op {
+            Op::Const => self.make_const(ty, imm),
             _ if op.effect() <= Effect::Reads => match self.fold(op, ty, args, imm)? {
                 Some(simpler) => Ok(simpler),
                 None => self.number(op, ty, args, imm),
@@ -324,19 +340,21 @@ impl<'a> Builder<'a> {
 
     /// Like `emit` for an instruction without effects, but it does not fold.
     pub fn number(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
-        let hash = hash(op, ty, args, imm);
-        let f = &self.function;
-        let is_same = |&old: &Value| f[old].op == op && f[old].ty == ty && f[old].imm == imm && f.args(old) == args;
-        let found = self.numbered.find(hash, is_same).copied();
-        let last_write = if op.effect() == Effect::Reads { self.nodes[self.current.index()].last_write } else { 0 };
-        if let Some(old) = found.filter(|&old| old.0 >= last_write && self.dominates_current(f[old].block)) {
-            return Ok(old);
+        let (f, hash) = (&self.function, hash(op, ty, args, imm));
+        let is_same =
+            |&old: &Value| f[old].op == op && f[old].imm == imm && f[old].ty == ty && f.args(old).iter().eq(args);
+        let found = self.numbered.find_bucket_index(hash, is_same);
+        if let Some(&old) = found.and_then(|bucket| self.numbered.get_bucket(bucket)) {
+            let is_current = op.effect() != Effect::Reads || old.0 >= self.nodes[self.current.index()].last_write;
+            if is_current && self.dominates_current(f[old].block) {
+                return Ok(old);
+            }
         }
         let value = self.function.append(self.place(op, ty, args), op, ty, args, imm)?;
         let f = &self.function;
         let rehash = |&old: &Value| self::hash(f[old].op, f[old].ty, f.args(old), f[old].imm);
-        match found.and_then(|stale| self.numbered.find_mut(hash, |&old| old == stale)) {
-            Some(entry) => *entry = value,
+        match found.and_then(|bucket| self.numbered.get_bucket_mut(bucket)) {
+            Some(stale) => *stale = value,
             None => {
                 self.numbered.try_reserve(1, rehash)?;
                 self.numbered.insert_unique(hash, value, rehash);
@@ -371,7 +389,15 @@ impl<'a> Builder<'a> {
 
     /// `bits` in every lane of `ty`.
     pub fn make_const(&mut self, ty: Type, bits: i64) -> Result<Value> {
-        self.number(Op::Const, ty, &[], ty.lane().normalize(bits))
+        let bits = ty.lane().normalize(bits);
+        if !ty.is_general() {
+            return self.number(Op::Const, ty, &[], bits);
+        }
+        let slot = (bits ^ bits >> 5 ^ (ty.lane() as i64) << 2) as usize % self.constants.len();
+        if !self.insts.get(self.constants[slot].index()).is_some_and(|old| old.imm == bits && old.ty == ty) {
+            self.constants[slot] = self.number(Op::Const, ty, &[], bits)?;
+        }
+        Ok(self.constants[slot])
     }
 
     pub fn i64(&mut self, value: i64) -> Result<Value> {
@@ -439,7 +465,7 @@ impl<'a> Builder<'a> {
 
 fn hash(op: Op, ty: Type, args: &[Value], imm: i64) -> u64 {
     let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let head = op as u64 | (ty.lane() as u64) << 8 | u64::from(ty.lanes()) << 16;
+    let head = (op as u64) << 9 | u64::from(ty.pack());
     let hash = args.iter().fold(mix(head << 8, imm as u64), |hash, arg| mix(hash, u64::from(arg.0)));
     hash ^ hash >> 32
 }

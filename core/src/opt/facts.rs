@@ -8,11 +8,11 @@
 use super::ranges::{self, Range};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
-use crate::ir::{Function, Op, Value};
+use crate::ir::{Builder, Function, Op, Value};
 
 /// How many facts a question may read.
 const WINDOW: usize = 24;
-/// How far conditions are taken apart at `And`, `Or` and `Not`.
+/// How far conditions are taken apart at `And`, `Or` and `Not`, and their operands followed.
 const DEPTH: u32 = 3;
 
 const LESS: u8 = 1;
@@ -140,11 +140,11 @@ impl<'a> Facts<'a> {
     }
 
     /// The truth of `condition`, if the facts settle it.
-    pub fn decide(&self, f: &Function, known: Known, condition: Value) -> Option<bool> {
+    pub fn decide(&self, f: &Builder, known: Known, condition: Value) -> Option<bool> {
         self.decide_parts(f, known, condition, DEPTH)
     }
 
-    fn decide_parts(&self, f: &Function, known: Known, condition: Value, depth: u32) -> Option<bool> {
+    fn decide_parts(&self, f: &Builder, known: Known, condition: Value, depth: u32) -> Option<bool> {
         let part = |at: usize| self.decide_parts(f, known, f.args(condition)[at], depth - 1);
         match f[condition].op {
             Op::Const => Some(f[condition].imm != 0),
@@ -159,7 +159,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn decide_relation(&self, f: &Function, known: Known, condition: Value) -> Option<bool> {
+    fn decide_relation(&self, f: &Builder, known: Known, condition: Value) -> Option<bool> {
         let wanted = Relation::of(f, condition, true);
         let mut found = Relation { signed: ANY, unsigned: ANY, ..wanted };
         for fact in self.about(known, wanted.a) {
@@ -173,7 +173,7 @@ impl<'a> Facts<'a> {
         // Without facts, ranges say no more than they did when the comparison was folded.
         let has_facts = known.bounded != 0 || found.signed & found.unsigned != ANY;
         if let Some(&[a, b]) = f.args(condition).as_array().filter(|&&[a, _]| has_facts && f.ty(a).is_int()) {
-            let (left, right) = (self.range(f, known, a), self.range(f, known, b));
+            let (left, right) = (self.range(f, known, a, DEPTH), self.range(f, known, b, DEPTH));
             by_ranges = ranges::decide(f[condition].op, f.ty(a).lane(), left, right);
             // The two orders agree on values that are not negative. What is above such a value by sign, or below
             // one as unsigned, is not negative either.
@@ -189,15 +189,30 @@ impl<'a> Facts<'a> {
         if found.implies(wanted) { Some(true) } else { fails().or(by_ranges) }
     }
 
-    fn range(&self, f: &Function, known: Known, value: Value) -> Range {
+    /// Bounds are carried up through the conversions and the operations with constants that make an index.
+    fn range(&self, f: &Builder, known: Known, value: Value, depth: u32) -> Range {
+        let (inst, mut range) = (&f[value], f.range(value));
+        if let [source, rest @ ..] = f.args(value)
+            && depth > 0
+            && inst.op.is_lanewise()
+            && f.ty(*source).is_int()
+            && rest.iter().all(|&other| f[other].op == Op::Const)
+            && let narrowed = self.range(f, known, *source, depth - 1)
+            && narrowed != f.range(*source)
+        {
+            let operands = [narrowed, rest.first().map_or(narrowed, |&other| f.range(other))];
+            let better = ranges::transfer(inst.op, inst.ty, inst.imm, f.ty(*source), &operands[..=rest.len()]);
+            range = range.intersection(better).unwrap_or(range);
+        }
         let narrow = |range, fact: Relation| match fact.b {
             Value::NONE => range,
             other => f.constant(other).map_or(range, |other| fact.narrow(range, other)),
         };
-        let is_bounded = |value| known.bounded & bit(value) != 0;
-        ranges::range_under(f, value, &|value, range| {
-            if is_bounded(value) { self.about(known, value).fold(range, narrow) } else { range }
-        })
+        if known.bounded & bit(value) == 0 || inst.op == Op::Const {
+            range
+        } else {
+            self.about(known, value).fold(range, narrow)
+        }
     }
 }
 

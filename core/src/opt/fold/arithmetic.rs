@@ -3,7 +3,7 @@
 use super::{Folded, by_constant};
 use crate::error::Result;
 use crate::ir::{Builder, Function, Op, Type, Value, eval};
-use crate::opt::ranges::{decide, range_of};
+use crate::opt::ranges::decide;
 
 /// A value seen as `term + constant`, or as `constant - term`.
 #[derive(Clone, Copy)]
@@ -133,7 +133,7 @@ pub fn shift(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
 
 pub fn extreme(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let (at_most, below) = if matches!(op, Op::MinS | Op::MaxS) { (Op::LeS, Op::LtS) } else { (Op::LeU, Op::LtU) };
-    let (first, second) = (range_of(b, x), range_of(b, y));
+    let (first, second) = (b.range(x), b.range(y));
     let is_ordered = decide(at_most, ty.lane(), first, second).or_else(|| decide(below, ty.lane(), first, second));
     if let Some(is_x_least) = is_ordered.or((x == y).then_some(true)) {
         return Ok(Some(if is_x_least == matches!(op, Op::MinS | Op::MinU) { x } else { y }));

@@ -2,11 +2,10 @@
 
 use super::Folded;
 use crate::ir::{Builder, Lane, Op, Type, Value};
-use crate::opt::ranges::range_of;
 
 pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
     let (lane, from) = (ty.lane(), b.ty(x));
-    if op == Op::IntToFloatU && range_of(b, x).is_non_negative() {
+    if op == Op::IntToFloatU && b.range(x).is_non_negative() {
         return b.convert(Op::IntToFloatS, x, lane).map(Some);
     }
     let (first, &[inner]) = (b[x].op, b.args(x)) else { return Ok(None) };
@@ -15,8 +14,8 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
         // The sign of what was zero-extended is 0.
         (Op::ExtendS | Op::ExtendU, Op::ExtendU) | (Op::ExtendS, Op::ExtendS) => b.convert(first, inner, lane),
         (Op::Narrow, Op::ExtendS | Op::ExtendU | Op::Narrow) => b.resize(inner, lane, first == Op::ExtendS),
-        (Op::ExtendS, Op::Narrow) if range_of(b, inner).fits_signed(from.lane_bits()) => b.resize(inner, lane, true),
-        (Op::ExtendU, Op::Narrow) if range_of(b, inner).fits_unsigned(from.lane_bits()) => b.resize(inner, lane, false),
+        (Op::ExtendS, Op::Narrow) if b.range(inner).fits_signed(from.lane_bits()) => b.resize(inner, lane, true),
+        (Op::ExtendU, Op::Narrow) if b.range(inner).fits_unsigned(from.lane_bits()) => b.resize(inner, lane, false),
         (Op::ResizeMask, Op::ResizeMask) => b.convert(op, inner, lane),
         (Op::ResizeMask, Op::Prefix | Op::Splat) => b.emit(first, ty, &[inner], 0),
         (Op::FloatToFloat, Op::FloatToFloat) if lane == Lane::F32 => Ok(inner),

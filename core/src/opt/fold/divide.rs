@@ -7,11 +7,11 @@
 use super::Folded;
 use crate::error::Result;
 use crate::ir::{Builder, Lane, Op, Value, eval};
-use crate::opt::ranges::{Range, range_of};
+use crate::opt::ranges::Range;
 
 pub fn fold(b: &mut Builder, op: Op, x: Value, y: Value) -> Folded {
     let Some(divisor) = b.constant(y).filter(|&divisor| divisor != 0) else { return Ok(None) };
-    let (lane, range) = (b.ty(x).lane(), range_of(b, x));
+    let (lane, range) = (b.ty(x).lane(), b.range(x));
     let is_signed = matches!(op, Op::DivS | Op::RemS) && !(range.is_non_negative() && divisor > 0);
     let magnitude = if is_signed { divisor.unsigned_abs() } else { eval::unsigned(lane, divisor) };
     let is_remainder = matches!(op, Op::RemS | Op::RemU);

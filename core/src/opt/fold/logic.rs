@@ -2,13 +2,13 @@
 
 use super::{Folded, by_constant};
 use crate::ir::{Builder, Op, Type, Value, eval};
-use crate::opt::ranges::{decide, range_of};
+use crate::opt::ranges::decide;
 
 pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     let (opposite, swaps) = match (op, b[x].op) {
         (Op::Not, Op::Not) | (Op::Bswap, Op::Bswap) => return Ok(Some(b.args(x)[0])),
         (Op::Bswap, _) if b.ty(x).lane_bits() == 8 => return Ok(Some(x)),
-        (Op::Abs, inner) if inner == Op::Abs || range_of(b, x).is_non_negative() => return Ok(Some(x)),
+        (Op::Abs, inner) if inner == Op::Abs || b.range(x).is_non_negative() => return Ok(Some(x)),
         (Op::Not, Op::Eq) => (Op::Ne, false),
         (Op::Not, Op::Ne) => (Op::Eq, false),
         (Op::Not, Op::FEq) => (Op::FNe, false),
@@ -43,7 +43,7 @@ pub fn bitwise(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded 
         (_, Some((inner, earlier))) => {
             b.binary_const(op, inner, eval::lane(op, lane, lane, [earlier, bits, 0])).map(Some)
         }
-        (Op::And, _) if bits & 1 == 1 && range_of(b, x).fits_unsigned(bits.trailing_ones()) => Ok(Some(x)),
+        (Op::And, _) if bits & 1 == 1 && b.range(x).fits_unsigned(bits.trailing_ones()) => Ok(Some(x)),
         _ => Ok(None),
     }
 }
@@ -66,7 +66,7 @@ pub fn test(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let known = match op {
         Op::Eq | Op::LeS | Op::LeU if x == y => Some(true),
         Op::Ne | Op::LtS | Op::LtU | Op::SubOverflowsS if x == y => Some(false),
-        _ if operand.is_int() => decide(op, operand.lane(), range_of(b, x), range_of(b, y)),
+        _ if operand.is_int() => decide(op, operand.lane(), b.range(x), b.range(y)),
         _ => None,
     };
     if let Some(known) = known {

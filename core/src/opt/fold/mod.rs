@@ -100,7 +100,6 @@ impl eval::Operands for Constants<'_> {
 #[inline]
 fn evaluate(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Folded {
     match op {
-        Op::Const => Ok(None),
         _ if ty.is_box() => Ok(None),
         _ if (op.is_lanewise() || op == Op::Splat) && args.iter().all(|&arg| b[arg].op == Op::Const) => {
             let last = args.len() - 1;

@@ -2,6 +2,8 @@
 //!
 //! Bounds are worked out in 128 bits, where nothing overflows, and then wrapped to the lane by [`Range::wrapped`].
 
+use core::cell::Cell;
+
 use crate::ir::{Function, Lane, Op, Type, Value};
 
 /// The least and the greatest of the sign-extended values. Truth is 0 or 1.
@@ -229,61 +231,94 @@ fn binary(op: Op, lane: Lane, a: Range, b: Range) -> Option<Wide> {
 
 /// The outcome of an integer test on operands of type `lane`, if their ranges leave only one.
 pub fn decide(op: Op, lane: Lane, a: Range, b: Range) -> Option<bool> {
-    let (sa, sb, ua, ub) = (a.wide(), b.wide(), a.wide_unsigned(lane), b.wide_unsigned(lane));
-    let less = |a: Wide, b: Wide| if a.1 < b.0 { Some(true) } else { (a.0 >= b.1).then_some(false) };
+    fn less<T: Ord>(a: (T, T), b: (T, T)) -> Option<bool> {
+        if a.1 < b.0 { Some(true) } else { (a.0 >= b.1).then_some(false) }
+    }
+    let (sa, sb) = (a.wide(), b.wide());
     let overflows = |exact: Wide, all: Wide| (clamped(exact, all) == exact).then_some(false);
     match op {
         Op::Eq if a.intersection(b).is_none() => Some(false),
         Op::Eq => (a == b && a.min == a.max).then_some(true),
         Op::Ne => decide(Op::Eq, lane, a, b).map(|equal| !equal),
-        Op::LtS => less(sa, sb),
-        Op::LtU => less(ua, ub),
-        Op::LeS => less(sb, sa).map(|greater| !greater),
-        Op::LeU => less(ub, ua).map(|greater| !greater),
+        Op::LtS => less((a.min, a.max), (b.min, b.max)),
+        Op::LtU => less(a.unsigned(lane), b.unsigned(lane)),
+        Op::LeS => less((b.min, b.max), (a.min, a.max)).map(|greater| !greater),
+        Op::LeU => less(b.unsigned(lane), a.unsigned(lane)).map(|greater| !greater),
         Op::AddOverflowsS => overflows(sum(sa, sb), Range::full(lane).wide()),
         Op::SubOverflowsS => overflows(difference(sa, sb), Range::full(lane).wide()),
         Op::MulOverflowsS => overflows(corners(sa, sb, |a, b| a * b), Range::full(lane).wide()),
-        Op::MulOverflowsU => overflows((0, ua.1.saturating_mul(ub.1)), all_unsigned(lane)),
+        Op::MulOverflowsU => {
+            overflows((0, a.wide_unsigned(lane).1.saturating_mul(b.wide_unsigned(lane).1)), all_unsigned(lane))
+        }
         _ => None,
     }
 }
 
+/// How many instructions one search may look through.
+const FUEL: u32 = 12;
+
 /// A range for `value`, from the few instructions that lead to it. It holds wherever the value is used.
 pub fn range_of(f: &Function, value: Value) -> Range {
-    range_under(f, value, &|_, range| range)
+    at_a_glance(f, value, &[]).unwrap_or_else(|| search(f, value, &[], &mut { FUEL }))
 }
 
-/// Like [`range_of`], but `narrow` may improve the range of each integer on the way.
-pub fn range_under(f: &Function, value: Value, narrow: &impl Fn(Value, Range) -> Range) -> Range {
-    const FUEL: u32 = 12;
-    search(f, value, narrow, &mut { FUEL })
+const CACHED: usize = 64;
+
+type Memory = Cell<(Value, Range)>;
+
+/// Like [`range_of`], for a function that is being written, where the same values are asked about again and again.
+pub struct RangeCache([Memory; CACHED]);
+
+impl Default for RangeCache {
+    fn default() -> Self {
+        RangeCache([const { Cell::new((Value::NONE, Range::exactly(0))) }; _])
+    }
 }
 
-fn search(f: &Function, value: Value, narrow: &impl Fn(Value, Range) -> Range, fuel: &mut u32) -> Range {
+impl RangeCache {
+    #[inline]
+    pub fn get(&self, f: &Function, value: Value) -> Range {
+        at_a_glance(f, value, &self.0).unwrap_or_else(|| search(f, value, &self.0, &mut { FUEL }))
+    }
+}
+
+fn place(cache: &[Memory], value: Value) -> Option<&Memory> {
+    cache.get(value.index() % CACHED)
+}
+
+#[inline]
+fn at_a_glance(f: &Function, value: Value, cache: &[Memory]) -> Option<Range> {
+    let inst = &f[value];
+    match inst.op {
+        _ if !inst.ty.is_int() && !inst.ty.is_truth() => Some(Range::full(Lane::I64)),
+        Op::Const => Some(Range::exactly(inst.imm)),
+        Op::Param | Op::Load | Op::Argument => Some(Range::full(inst.ty.lane())),
+        _ => place(cache, value).map(Cell::get).filter(|&(known, _)| known == value).map(|(_, range)| range),
+    }
+}
+
+fn search(f: &Function, value: Value, cache: &[Memory], fuel: &mut u32) -> Range {
     let (inst, args) = (&f[value], f.args(value));
     let full = Range::full(inst.ty.lane());
     let range = match inst.op {
-        Op::Const if inst.ty.is_int() || inst.ty.is_truth() => return Range::exactly(inst.imm),
-        _ if !inst.ty.is_int() => return if inst.ty.is_truth() { full } else { Range::full(Lane::I64) },
-        Op::Param | Op::Load | Op::Argument => full,
+        _ if inst.ty.is_truth() => return full,
         Op::Lanes => f.lane_values(value).map(Range::exactly).reduce(Range::union).unwrap_or(full),
-        _ if *fuel == 0 || args.len() > 3 => full,
+        _ if *fuel == 0 || args.len() > 3 => return full,
         _ => {
             *fuel -= 1;
             let mut operands = [full; 3];
             for (range, &arg) in operands.iter_mut().zip(args) {
-                *range = search(f, arg, narrow, fuel);
+                *range = at_a_glance(f, arg, cache).unwrap_or_else(|| search(f, arg, cache, fuel));
             }
-            transfer(
-                inst.op,
-                inst.ty,
-                inst.imm,
-                args.first().map_or(inst.ty, |&arg| f.ty(arg)),
-                &operands[..args.len()],
-            )
+            let operand_ty = args.first().map_or(inst.ty, |&arg| f.ty(arg));
+            match inst.op {
+                Op::Add | Op::Sub if inst.imm == 0 && operands[..2].contains(&full) => full,
+                op => transfer(op, inst.ty, inst.imm, operand_ty, &operands[..args.len()]),
+            }
         }
     };
-    narrow(value, range)
+    place(cache, value).inspect(|memory| memory.set((value, range)));
+    range
 }
 
 #[cfg(test)]
