@@ -15,12 +15,12 @@ static double now_ns(void) {
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
 }
 
-#define TIME(least, repeats, statement)                                  \
-    for (int run = (least = 1e30, 0); run < RUNS; run++) {               \
-        double start = now_ns();                                         \
-        for (int repeat = 0; repeat < (repeats); repeat++) statement;    \
-        double each = (now_ns() - start) / (repeats);                    \
-        if (each < least) least = each;                                  \
+#define TIME(least, repeats, statement)                               \
+    for (int run = (least = 1e30, 0); run < RUNS; run++) {            \
+        double start = now_ns();                                      \
+        for (int repeat = 0; repeat < (repeats); repeat++) statement; \
+        double each = (now_ns() - start) / (repeats);                 \
+        if (each < least) least = each;                               \
     }
 
 typedef sj_status (*caller)(sj_context *, sj_function *, const sj_value *, size_t, sj_value *);
@@ -36,7 +36,8 @@ static sj_status identity(sj_context *context, void *user, const sj_value *args,
     return SJ_OK;
 }
 
-__attribute__((noipa)) static double time_call(caller call, sj_context *context, sj_function *f, sj_value *args, size_t count) {
+__attribute__((noipa)) static double time_call(caller call, sj_context *context, sj_function *f, sj_value *args,
+                                               size_t count) {
     double least;
     sj_value result;
     OK(call(context, f, args, count, &result));
@@ -88,7 +89,9 @@ static void compiling(void) {
     double least;
     TIME(least, 50, sj_function_free(cx, compile("fn f(a: seg, b: seg) {}")));
     printf("%7.2f us  compiling and freeing an empty kernel\n", least / 1000);
-    TIME(least, 50, sj_function_free(cx, compile("fn f(y: seg, x: seg, a: f32, n: i64) { for i in 0..n { y.f32[i] += a * x.f32[i]; } }")));
+    TIME(least, 50,
+         sj_function_free(
+             cx, compile("fn f(y: seg, x: seg, a: f32, n: i64) { for i in 0..n { y.f32[i] += a * x.f32[i]; } }")));
     printf("%7.2f us  compiling and freeing saxpy\n", least / 1000);
 }
 

@@ -1,5 +1,5 @@
-/* The limits admit large sources, and the compiler and a call keep within their stated stack. The arguments are files of
- * kernels. */
+/* The limits admit large sources, and the compiler and a call keep within their stated stack. The arguments are files
+ * of kernels. */
 #include "check.h"
 
 #include <pthread.h>
@@ -80,7 +80,9 @@ static void *allocate_box(void *user, uint32_t vector_type, size_t payload_size)
     return user;
 }
 
-static void trap_on_the_slow_path(void) { EQUAL(CALL(function, NULL, segment(NULL, 0, SJ_SEGMENT_SHARED)), SJ_OUT_OF_BOUNDS); }
+static void trap_on_the_slow_path(void) {
+    EQUAL(CALL(function, NULL, segment(NULL, 0, SJ_SEGMENT_SHARED)), SJ_OUT_OF_BOUNDS);
+}
 
 static void a_call_keeps_within_the_stack_budget(void) {
     OK(sj_set_box_allocator(cx, allocate_box, source, 0));

@@ -32,7 +32,8 @@ static void blocks_and_variables_make_a_loop(void) {
     sj_block test = sj_build_block(b), body = sj_build_block(b), done = sj_build_block(b);
     sj_build_jump(b, test);
     sj_build_switch_to(b, done);
-    sj_build_return(b, sj_build_binary(b, SJ_OP_MUL, sj_build_get(b, total), sj_build_float(b, SJ_F64, &(double){0.5})));
+    sj_build_return(b,
+                    sj_build_binary(b, SJ_OP_MUL, sj_build_get(b, total), sj_build_float(b, SJ_F64, &(double){0.5})));
     sj_build_switch_to(b, body);
     sj_ref k = sj_build_get(b, i), before = sj_build_get(b, total);
     sj_build_state(b, 70000, (sj_ref[]){k, before}, 2);
@@ -54,7 +55,8 @@ static void blocks_and_variables_make_a_loop(void) {
     CHECK(result.f64 == 2475);
     EQUAL(CALL(sum, &result, segment(numbers, sizeof numbers, 0), 101), SJ_OUT_OF_BOUNDS);
     const sj_error *error = sj_last_error(cx);
-    CHECK(error->site == 4000000000u && error->state_id == 70000 && error->state[0].i64 == 100 && error->state[1].f64 == 4950);
+    CHECK(error->site == 4000000000u && error->state_id == 70000 && error->state[0].i64 == 100 &&
+          error->state[1].f64 == 4950);
 }
 
 static sj_status negate(sj_context *caller, void *user, const sj_value *args, sj_value *result) {
@@ -68,7 +70,8 @@ static void calls_externs_slices_and_raw_accesses(void) {
     sj_callee f = begin(NULL, 0, SJ_VOID, 0), step = sj_build_function(b, (sj_type[]){SJ_SEG, SJ_I64}, 2, SJ_VOID, 0);
     sj_ref table = sj_build_extern_segment(b, "table"), address = sj_build_unary(b, SJ_OP_ADDRESS, table);
     sj_ref front = sj_build_ternary(b, SJ_OP_SLICE, table, i64(0), i64(32));
-    sj_for each = sj_build_for(b, sj_build_binary(b, SJ_OP_SUB, sj_build_element_count(b, SJ_I64, front), i64(1)), i64(0), true, -2);
+    sj_for each = sj_build_for(b, sj_build_binary(b, SJ_OP_SUB, sj_build_element_count(b, SJ_I64, front), i64(1)),
+                               i64(0), true, -2);
     EQUAL(sj_build_call(b, step, (sj_ref[]){front, each.counter}, 2), 0);
     sj_build_end_for(b, each);
     sj_build_store_at(b, table, i64(32), sj_build_load_raw(b, SJ_I64, address));
@@ -94,11 +97,13 @@ static void vectors_masks_and_boxes(void) {
     int32_t payload[4] = {10, 20, 30, 40};
     sj_value result;
     sj_callee f = begin((sj_type[]){SJ_BOX(four), SJ_I32}, 2, SJ_I32, SJ_VALUE_BOXES);
-    sj_ref given = sj_build_unary(b, SJ_OP_UNBOX, parameter(0)), x = sj_build_vector(b, four, (sj_ref[]){parameter(1)}, 1);
+    sj_ref given = sj_build_unary(b, SJ_OP_UNBOX, parameter(0)),
+           x = sj_build_vector(b, four, (sj_ref[]){parameter(1)}, 1);
     sj_ref mixed = sj_build_shuffle(b, given, x, (uint32_t[]){3, 4, 0, 2}, 4);
     sj_ref small = sj_build_binary(b, SJ_OP_LT, mixed, sj_build_int(b, four, 25));
     EQUAL(sj_build_type_of(b, small), SJ_VECTOR(SJ_BOOL, 4));
-    sj_ref sum = sj_build_unary(b, SJ_OP_REDUCE_ADD, sj_build_ternary(b, SJ_OP_SELECT, small, mixed, sj_build_int(b, four, 0)));
+    sj_ref sum =
+        sj_build_unary(b, SJ_OP_REDUCE_ADD, sj_build_ternary(b, SJ_OP_SELECT, small, mixed, sj_build_int(b, four, 0)));
     sj_build_return(b, sj_build_binary(b, SJ_OP_ADD, sum, sj_build_lane(b, mixed, 0)));
     OK(CALL(finish(f), &result, (uintptr_t)payload, 7));
     EQUAL(result.i32, 7 + 10 + 40);
@@ -167,7 +172,8 @@ static void nonsense_gives_a_function_or_an_error(void) {
     long compiled = 0;
     for (long round = 0; round < rounds(3000); round++) {
         sj_callee f = begin((sj_type[]){SJ_SEG, SJ_I64}, 2, SJ_VOID, 0);
-        uint64_t made[16] = {f, parameter(0), parameter(1), i64(3), sj_build_block(b), sj_build_parameter(b, 1), 0, seed};
+        uint64_t made[16] = {f, parameter(0), parameter(1), i64(3), sj_build_block(b), sj_build_parameter(b, 1),
+                             0, seed};
         for (size_t count = 8, end = 9 + below(4); count < end; count++) {
             uint64_t x = made[below(count)], y = made[below(count)];
             sj_type type = below(8) ? (sj_type)below(14) : (sj_type)below(1 << 15);

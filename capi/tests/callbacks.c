@@ -74,8 +74,10 @@ static void what_a_running_call_uses_is_busy(void) {
         OK(sj_set_option(cx, "raw", kind & 16 ? "unchecked" : "checked"));
         OK(sj_bind_segment(cx, "table", bound));
         OK(sj_bind_function(cx, "meddle", meddle, uses_raw ? bytes : NULL));
-        sprintf(source, "extern seg table; extern fn meddle(depth: i64); fn f(s: seg) { meddle(0); s.u8[0] = table.u8[0] + %s; }",
-                uses_raw ? "raw.u8@[s.address]" : "1");
+        sprintf(
+            source,
+            "extern seg table; extern fn meddle(depth: i64); fn f(s: seg) { meddle(0); s.u8[0] = table.u8[0] + %s; }",
+            uses_raw ? "raw.u8@[s.address]" : "1");
         outer = compile(source);
         calls = 0;
         EQUAL(CALL(outer, NULL, argument), SJ_READ_ONLY);
@@ -182,8 +184,10 @@ static void an_interrupt_ends_only_the_innermost_call(void) {
     sj_value result;
     inner = compile("fn f() { while true {} }");
     OK(sj_bind_function(cx, "spin", spin_inside, NULL));
-    OK(CALL(compile("extern fn spin() -> i32; fn f(n: i64) -> i32 { let t = 0i32; for i in 0..n { t += spin(); } return t; }"),
-            &result, 3));
+    OK(CALL(
+        compile(
+            "extern fn spin() -> i32; fn f(n: i64) -> i32 { let t = 0i32; for i in 0..n { t += spin(); } return t; }"),
+        &result, 3));
     EQUAL(result.i32, 3 * SJ_INTERRUPTED);
 }
 
@@ -220,7 +224,8 @@ static void boxes_come_from_the_calling_context(void) {
     sj_value first, second;
     sj_context *compiler = new_context(runtime);
     sj_function *make = compile_on(compiler, "fn f(x: i32) -> box<i32x16> { return box(i32x16(x)); }");
-    sj_function *twice = compile_on(compiler, "fn f(b: box<i32x16>) -> box<i32x16> { return box(unbox(b) + unbox(b)); }");
+    sj_function *twice =
+        compile_on(compiler, "fn f(b: box<i32x16>) -> box<i32x16> { return box(unbox(b) + unbox(b)); }");
     OK(sj_context_free(compiler));
     inner = compile("fn f(x: i64) { state(1, 8, 8, 8); guard(x == 1); }");
     EQUAL(CALL(make, &first, 1), SJ_OUT_OF_MEMORY);

@@ -4,7 +4,8 @@
 #include <fenv.h>
 #include <sys/wait.h>
 
-static const char SUM[] = "fn f(s: seg, n: i64) -> i32 {\n let t = 0i32;\n for i in 0..n {\n t += s.i32[i];\n }\n return t;\n}";
+static const char SUM[] =
+    "fn f(s: seg, n: i64) -> i32 {\n let t = 0i32;\n for i in 0..n {\n t += s.i32[i];\n }\n return t;\n}";
 static int32_t numbers[1000];
 
 static void null_and_miscounted_arguments_are_refused(void) {
@@ -62,9 +63,9 @@ static void every_parameter_may_be_a_segment(void) {
 }
 
 static void options_are_checked_and_are_those_at_compile_time(void) {
-    static const char *const valid[][2] = {
-        {"opt", "scalar"},      {"opt", "none"},    {"vector_bits", "128"}, {"vector_bits", "256"}, {"vector_bits", "512"},
-        {"alias", "speculate"}, {"alias", "never"}, {"raw", "unchecked"},   {"verify", "on"}};
+    static const char *const valid[][2] = {{"opt", "scalar"},      {"opt", "none"},        {"vector_bits", "128"},
+                                           {"vector_bits", "256"}, {"vector_bits", "512"}, {"alias", "speculate"},
+                                           {"alias", "never"},     {"raw", "unchecked"},   {"verify", "on"}};
     sj_function *before = compile(SUM);
     for (size_t k = 0; k < COUNT(valid); k++) OK(sj_set_option(cx, valid[k][0], valid[k][1]));
     EQUAL(sj_set_option(cx, "opt", "fast"), SJ_INVALID_ARGUMENT);
@@ -92,7 +93,8 @@ static void the_error_record_lasts_until_the_next_call_or_compilation(void) {
     OK(sj_function_free(cx, f));
     EQUAL(error->status, SJ_CLOSED);
     CHECK(strstr(error->message, "closed"));
-    CHECK(error->site == 4 && error->index == 10 && error->limit == 10 && error->state_id == 9 && error->state_count == 3);
+    CHECK(error->site == 4 && error->index == 10 && error->limit == 10 && error->state_id == 9 &&
+          error->state_count == 3);
     CHECK(error->state[0].i64 == 10 && error->state[1].f64 == 0.5 && error->state[2].u8 == 0);
     EQUAL(try_compile(cx, "fn f() {\n  let x = y;\n}", &f), SJ_INVALID_PROGRAM);
     CHECK(error->site == 2 && error->index == 0 && error->state_id == 0 && error->state_count == 0);

@@ -1,5 +1,5 @@
-/* Links with -nostdlib. It gives segjit one fixed region, builds a loop, runs it, traps, and runs out of memory. Linux is
- * used only to make the region executable and to exit, with the number of the first step that went wrong. */
+/* Links with -nostdlib. It gives segjit one fixed region, builds a loop, runs it, traps, and runs out of memory. Linux
+ * is used only to make the region executable and to exit, with the number of the first step that went wrong. */
 #include <segjit.h>
 
 static _Alignas(65536) uint8_t region[256 << 10];
@@ -45,8 +45,11 @@ static sj_status build_fill(sj_context *cx, sj_function **out) {
 }
 
 static int run(void) {
-    sj_config config = {.size = sizeof config, .region = region, .region_size = sizeof region,
-                        .code_region = region, .code_region_size = sizeof region};
+    sj_config config = {.size = sizeof config,
+                        .region = region,
+                        .region_size = sizeof region,
+                        .code_region = region,
+                        .code_region_size = sizeof region};
     sj_runtime *runtime;
     sj_context *cx;
     sj_function *fill, *more;

@@ -40,8 +40,12 @@ static void remove_code(void *user, void *code, size_t size) {
     ledger.live -= size;
 }
 
-static const sj_config COUNTED = {.size = sizeof(sj_config), .user = &ledger, .allocate = allocate, .release = release,
-                                  .install_code = install_code, .remove_code = remove_code};
+static const sj_config COUNTED = {.size = sizeof(sj_config),
+                                  .user = &ledger,
+                                  .allocate = allocate,
+                                  .release = release,
+                                  .install_code = install_code,
+                                  .remove_code = remove_code};
 
 static sj_runtime *counted_runtime;
 static sj_context *counted;
@@ -59,15 +63,15 @@ static void stop_counting(void) {
 }
 
 /* A step that meets the doomed allocation must say so, and must work when it is tried again. */
-#define STEP(step)                                                \
-    do {                                                          \
-        long before = ledger.count;                               \
-        sj_status status = (step);                                \
+#define STEP(step)                                                     \
+    do {                                                               \
+        long before = ledger.count;                                    \
+        sj_status status = (step);                                     \
         if (before < ledger.doomed && ledger.doomed <= ledger.count) { \
-            EQUAL(status, SJ_OUT_OF_MEMORY);                      \
-            status = (step);                                      \
-        }                                                         \
-        OK(status);                                               \
+            EQUAL(status, SJ_OUT_OF_MEMORY);                           \
+            status = (step);                                           \
+        }                                                              \
+        OK(status);                                                    \
     } while (0)
 
 static sj_status nothing(sj_context *caller, void *user, const sj_value *args, sj_value *result) {
@@ -78,7 +82,8 @@ static sj_status nothing(sj_context *caller, void *user, const sj_value *args, s
 static sj_status build(sj_function **out) {
     sj_builder *b;
     sj_builder_new(counted, &b);
-    sj_callee f = sj_build_function(b, NULL, 0, SJ_VOID, 0), host = sj_build_extern_function(b, "host", NULL, 0, SJ_VOID, 0);
+    sj_callee f = sj_build_function(b, NULL, 0, SJ_VOID, 0),
+              host = sj_build_extern_function(b, "host", NULL, 0, SJ_VOID, 0);
     sj_build_define(b, f);
     for (int k = 0; k < 200; k++) {
         sj_ref address = sj_build_unary(b, SJ_OP_ADDRESS, sj_build_extern_segment(b, "table"));
@@ -101,7 +106,8 @@ static void every_entry_point_survives_each_failed_allocation(void) {
         STEP(sj_context_new(counted_runtime, &counted));
         STEP(sj_set_option(counted, "isa", isa));
         STEP(sj_set_option(counted, "alias", "speculate"));
-        for (uint32_t k = 0; k < 40; k++) STEP(sj_segment_register(counted, numbers, sizeof numbers, 2 * (k % 4), &table));
+        for (uint32_t k = 0; k < 40; k++)
+            STEP(sj_segment_register(counted, numbers, sizeof numbers, 2 * (k % 4), &table));
         STEP(sj_bind_segment(counted, "table", table));
         STEP(sj_bind_function(counted, "host", nothing, NULL));
         STEP(try_compile(counted, COPY, &copy));
@@ -254,7 +260,8 @@ static void a_configuration_is_checked(void) {
     EQUAL(try_config(&(sj_config){.size = size, .allocate = allocate}), SJ_INVALID_ARGUMENT);
     EQUAL(try_config(&(sj_config){.size = size, .region_size = 4096}), SJ_INVALID_ARGUMENT);
     EQUAL(try_config(&(sj_config){.size = size, .isa = 99}), SJ_INVALID_ARGUMENT);
-    sj_config overlapping = {.size = size, .region = numbers, .region_size = 800, .code_region = numbers + 100, .code_region_size = 800};
+    sj_config overlapping = {
+        .size = size, .region = numbers, .region_size = 800, .code_region = numbers + 100, .code_region_size = 800};
     EQUAL(try_config(&overlapping), SJ_INVALID_ARGUMENT);
     CHECK(try_config(&(sj_config){.size = size, .isa = SJ_ISA_AVX2}) == SJ_UNSUPPORTED ||
           try_config(&(sj_config){.size = size, .isa = SJ_ISA_NEON}) == SJ_UNSUPPORTED);

@@ -202,7 +202,9 @@ static void a_raw_access_needs_one_segment_that_holds_and_permits_it(void) {
         for (int offset = -4; offset < 36; offset++) {
             bool in_low = offset >= 0 && offset <= 12, in_high = offset >= 16 && offset <= 28;
             EQUAL(CALL(peek, NULL, at + offset), in_low || in_high ? SJ_OK : SJ_OUT_OF_BOUNDS);
-            EQUAL(CALL(poke, NULL, at + offset), in_low || offset == 20 ? SJ_OK : in_high ? SJ_READ_ONLY : SJ_OUT_OF_BOUNDS);
+            EQUAL(CALL(poke, NULL, at + offset), in_low || offset == 20 ? SJ_OK
+                                                 : in_high              ? SJ_READ_ONLY
+                                                                        : SJ_OUT_OF_BOUNDS);
         }
         EQUAL(CALL(peek, NULL, 0), SJ_OUT_OF_BOUNDS);
         EQUAL(CALL(peek, NULL, UINT64_MAX - 1), SJ_OUT_OF_BOUNDS);
