@@ -14,11 +14,7 @@ impl Class {
     pub const ALL: [Class; 3] = [Class::General, Class::Vector, Class::Mask];
 
     pub(super) const fn from_bits(bits: u32) -> Class {
-        match bits & 3 {
-            0 => Class::General,
-            1 => Class::Vector,
-            _ => Class::Mask,
-        }
+        [Class::General, Class::Vector, Class::Mask, Class::Mask][bits as usize % 4]
     }
 }
 
@@ -67,7 +63,7 @@ impl Reg {
     }
 
     pub(super) const fn unpacked(self, class: Class) -> Reg {
-        if matches!(class, Class::Mask) { Reg::mask(self.0.wrapping_sub(Reg::PACKED_MASKS) % 32) } else { self }
+        if matches!(class, Class::Mask) { Reg(self.0 + (Reg::mask(0).0 - Reg::PACKED_MASKS)) } else { self }
     }
 
     pub(super) const fn index(self) -> usize {

@@ -28,7 +28,7 @@ impl Allocator<'_, '_, '_, '_> {
         self.position = block.terminator() as u32;
 
         let (mut transfers, mut needed, mut unsaved) = (Transfers::new(), Regs::EMPTY, self.occupied - self.clean);
-        for &Held { vreg, reg, is_clean } in &self.states[entering.range()] {
+        for &Held { vreg, reg, is_clean, .. } in &self.states[entering.range()] {
             let source = self.reg_of(vreg).unwrap_or(Reg::NONE);
             needed |= Regs::of(source);
             if !is_clean {
@@ -40,9 +40,8 @@ impl Allocator<'_, '_, '_, '_> {
         }
         let entry = self.liveness.entry(to, &self.machine.blocks);
         for reg in unsaved {
-            let vreg = self.holders[reg.index()];
-            if entry.is_live(self.life(vreg)) {
-                self.edit(vreg, Action::Spill(reg))?;
+            if entry.is_live(self.life(self.holders[reg.index()])) {
+                self.spill(reg)?;
             }
         }
         self.pass_arguments(to, needed, &mut transfers)?;

@@ -199,7 +199,7 @@ impl Allocator<'_, '_, '_, '_> {
 
     fn evict(&mut self, reg: Reg) -> Result {
         if !self.clean.contains(reg) {
-            self.edit(self.holders[reg.index()], Action::Spill(reg))?;
+            self.spill(reg)?;
         }
         self.release(reg);
         Ok(())

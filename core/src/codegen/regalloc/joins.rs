@@ -39,7 +39,7 @@ impl Allocator<'_, '_, '_, '_> {
         for reg in self.occupied {
             let vreg = self.holders[reg.index()];
             if entry.is_live(self.life(vreg)) {
-                wanted.push(Held { vreg, reg, is_clean: self.clean.contains(reg) });
+                wanted.push(Held::new(vreg, reg, self.clean.contains(reg)));
             }
         }
         let mut demand = Demand::default();
@@ -187,20 +187,16 @@ impl Allocator<'_, '_, '_, '_> {
             let count = invariants.iter().filter(|(vreg, _)| vreg.class() as usize == class).count() as u32;
             if count > room { room.saturating_sub(1) } else { room }
         });
-        let mut is_short = [false; 3];
         let passing = core::mem::take(wanted);
         while let Some(best) = (0..invariants.len()).rev().max_by_key(|&at| invariants[at].1) {
             let (vreg, _) = invariants.remove(best);
             let class = vreg.class() as usize;
-            is_short[class] |= room[class] == 0;
             if room[class] > 0 {
                 room[class] -= 1;
                 let reg = self.reg_of(vreg).unwrap_or(Reg::NONE);
-                wanted.push(Held { vreg, reg, is_clean: reg == Reg::NONE || self.clean.contains(reg) });
+                wanted.push(Held::new(vreg, reg, reg == Reg::NONE || self.clean.contains(reg)));
             }
         }
-        // If one is evicted after all, the loop should not have to store it each time.
-        wanted.iter_mut().for_each(|held| held.is_clean |= is_short[held.vreg.class() as usize] && !demand.has_call);
         for is_clean in [false, true] {
             for held in passing.iter().filter(|held| held.is_clean == is_clean) {
                 let room = &mut room[held.vreg.class() as usize];
@@ -213,7 +209,7 @@ impl Allocator<'_, '_, '_, '_> {
         }
     }
 
-    /// What a loop has no room for would be spilled in each iteration, and fetched on its back edge. So as many values
+    /// What a loop has no room for would be evicted in each iteration, and fetched on its back edge. So as many values
     /// as are too many give way now, if it never reads them.
     fn choose_for_outer_loop(&self, number: u32, wanted: &mut Wanted) {
         /// Only so many of its blocks are looked at, which keeps deep nests linear.

@@ -10,6 +10,7 @@ mod instruction;
 mod joins;
 mod liveness;
 mod slots;
+mod spills;
 
 use liveness::{Life, Liveness};
 
@@ -26,6 +27,14 @@ struct Held {
     reg: Reg,
     /// The value is in its slot too, or is a constant.
     is_clean: bool,
+    /// At a header: it was called clean only after the edge into the loop was made, which still has to store it.
+    is_stored_late: bool,
+}
+
+impl Held {
+    fn new(vreg: VReg, reg: Reg, is_clean: bool) -> Held {
+        Held { vreg, reg, is_clean, is_stored_late: false }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -79,6 +88,7 @@ pub fn allocate<'a, 'l: 'a>(machine: &mut Machine<'a>, lasting: Arena<'l>, arena
     arena.scoped(|scratch| {
         let mut allocator = Allocator::new(machine, &mut edits, scratch)?;
         (0..allocator.visits.len() as u32).try_for_each(|block| allocator.allocate_block(block))?;
+        (0..allocator.visits.len() as u32).try_for_each(|block| allocator.store_before_loop(block))?;
         let lives = allocator.liveness.lives;
         // Edges may have added temporaries.
         let has_room = machine.vreg_count as usize == slots.len();
@@ -205,7 +215,7 @@ impl Allocator<'_, '_, '_, '_> {
         }
         let start = self.states.len() as u32;
         for reg in self.occupied {
-            self.states.try_push(Held { vreg: self.holders[reg.index()], reg, is_clean: self.clean.contains(reg) })?;
+            self.states.try_push(Held::new(self.holders[reg.index()], reg, self.clean.contains(reg)))?;
         }
         (self.latest_state, self.latest_occupied) = (Span { start, end: self.states.len() as u32 }, self.occupied);
         Ok(self.latest_state)
@@ -215,7 +225,7 @@ impl Allocator<'_, '_, '_, '_> {
     fn restore_state(&mut self, state: Span) {
         let (mut occupied, mut clean, lives) = (Regs::EMPTY, Regs::EMPTY, &mut *self.liveness.lives);
         self.holders = [VReg::NONE; Reg::COUNT];
-        for &Held { vreg, reg, is_clean } in &self.states[state.range()] {
+        for &Held { vreg, reg, is_clean, .. } in &self.states[state.range()] {
             (self.holders[reg.index()], lives[vreg.index()].reg) = (vreg, reg);
             occupied |= Regs::of(reg);
             clean |= if is_clean { Regs::of(reg) } else { Regs::EMPTY };

@@ -7,7 +7,7 @@ use crate::arena::{Arena, Vec};
 use crate::codegen::machine::{Check, Machine, NONE, Needs, Opcode, Span};
 use crate::codegen::operand::Shape;
 use crate::codegen::order::order_blocks;
-use crate::codegen::{Code, Frame, Kind, Operand, Target, VReg};
+use crate::codegen::{Abi, Code, Frame, Kind, Operand, Target, VReg};
 use crate::error;
 use crate::error::Result;
 use crate::ir::{Block, Cfg, Effect, Function, Op, Value};
@@ -66,7 +66,9 @@ impl<T: Target> Driver<'_, '_, T> {
         self.select_instructions(block)?;
         let first = self.s.machine.operands.len();
         if position == 0 {
-            self.push_native_params(VReg::write)?;
+            for (at, reg) in self.s.machine.abi.arguments.into_iter().take(NATIVE_PARAMS).enumerate() {
+                self.push_operand(native_param(at).write().fixed(reg))?;
+            }
         }
         for &param in self.s.function.params(block) {
             let vreg = self.s.fresh(self.s.kind(self.s.ty(param)));
@@ -164,11 +166,6 @@ impl<T: Target> Driver<'_, '_, T> {
         self.push_operand(constrain(vreg))
     }
 
-    fn push_native_params(&mut self, role: fn(VReg) -> Operand) -> Result {
-        let arguments = self.s.machine.abi.arguments;
-        (0..NATIVE_PARAMS).try_for_each(|at| self.push_operand(role(native_param(at)).fixed(arguments[at])))
-    }
-
     fn select_call(&mut self, args: &[Value]) -> Result<VReg> {
         let (abi, first) = (self.s.machine.abi, self.s.machine.operands.len());
         self.push_read(args[0], VReg::read)?;
@@ -184,7 +181,8 @@ impl<T: Target> Driver<'_, '_, T> {
     }
 
     fn select_terminator(&mut self, end: Value) -> Result {
-        let (f, abi, first) = (self.s.function, self.s.machine.abi, self.s.machine.operands.len());
+        let (f, first) = (self.s.function, self.s.machine.operands.len());
+        let Abi { result, arguments, .. } = self.s.machine.abi;
         match (f[end].op, f.args(end)) {
             (Op::Branch, &[condition]) => {
                 let likely = self.s.machine.blocks[self.position].successors[0] as usize;
@@ -196,15 +194,12 @@ impl<T: Target> Driver<'_, '_, T> {
                 self.s.push(Opcode::Jump, first, Shape::Inputs)
             }
             (Op::Return, &[status]) => {
-                self.push_read(status, |vreg| vreg.read().fixed(abi.result))?;
+                self.push_read(status, |vreg| vreg.read().fixed(result))?;
                 self.s.push(Opcode::Return, first, Shape::Fixed)
             }
             (Op::Decline, &[address, ref args @ ..]) => {
-                self.push_read(address, |vreg| vreg.read().fixed(abi.arguments[NATIVE_PARAMS]))?;
-                if args.is_empty() {
-                    self.push_native_params(VReg::read)?;
-                }
-                for (&arg, reg) in args.iter().zip(abi.arguments) {
+                self.push_read(address, |vreg| vreg.read().fixed(arguments[NATIVE_PARAMS]))?;
+                for (&arg, reg) in args.iter().zip(arguments) {
                     self.push_read(arg, |vreg| vreg.read().fixed(reg))?;
                 }
                 self.s.push(Opcode::TailCall, first, Shape::Fixed)

@@ -69,7 +69,8 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
     /// Appends an instruction with at most 12 operands.
     pub fn emit(&mut self, inst: I, operands: &[Operand]) -> Result {
         let first = self.machine.operands.len();
-        self.machine.operands.try_extend_from_slice_copy(operands)?;
+        // So few are copied quicker one by one.
+        operands.iter().try_for_each(|&operand| self.machine.operands.try_push(operand))?;
         self.push_own(inst, first, Shape::of(operands))
     }
 
