@@ -95,12 +95,9 @@ pub fn narrow_by_packing(s: &mut Select, n: &Node) -> Result<VReg> {
 
 pub fn pack(s: &mut Select, n: &Node) -> Result<VReg> {
     let (op, size, a, b) = (Op::from_imm(n.imm), n.size(), n.args[0], n.args[1]);
-    if op != Op::Narrow {
-        return pack_saturating(s, n.value, false);
-    }
-    if n.ty.lane() == Lane::I32 {
-        let low = s.reg(a);
-        let draft = s.on_both(Vshufps, size, low, b).imm(0x88);
+    if op != Op::Narrow || n.ty.lane() == Lane::I32 {
+        let (opcode, low) = (if op == Op::Narrow { Vshufps } else { packing_opcode(op, n.ty) }, s.reg(a));
+        let draft = s.on_both(opcode, size, low, b).imm(0x88);
         return s.vector(draft);
     }
     if s.has_avx512() && !(fits_low_half(s, a) && fits_low_half(s, b)) {
@@ -108,44 +105,6 @@ pub fn pack(s: &mut Select, n: &Node) -> Result<VReg> {
     }
     let halves = [low_half(s, a)?, low_half(s, b)?];
     s.apply(packing_opcode(op, n.ty), size, &halves)
-}
-
-/// `drops_negatives` says that a later step turns all that is negative into 0.
-fn pack_saturating(s: &mut Select, pack: Value, drops_negatives: bool) -> Result<VReg> {
-    let (op, ty, args) = (Op::from_imm(s.f[pack].imm), s.f.ty(pack), s.f.args(pack));
-    let (opcode, drops_negatives) = (packing_opcode(op, ty), drops_negatives || op == Op::NarrowSatU);
-    let low = to_be_saturated(s, args[0], drops_negatives)?.unwrap_or_else(|| s.reg(args[0]));
-    let draft = match to_be_saturated(s, args[1], drops_negatives)? {
-        Some(high) => Draft::new(opcode, ty.bytes()).read(low).read(high),
-        None => s.on_both(opcode, ty.bytes(), low, args[1]),
-    };
-    s.vector(draft)
-}
-
-/// A cheaper form of `value` that differs only beyond 16 bits' range, if it is a conversion from floats. The
-/// instruction gives the least integer for NaN and for all that is out of range. Each step doubles the lane width, so
-/// this recurs once at most.
-fn to_be_saturated(s: &mut Select, value: Value, drops_negatives: bool) -> Result<Option<VReg>> {
-    let (ty, size) = (s.f.ty(value), s.f.ty(value).bytes());
-    if s.fused::<2>(value, Op::Pack).is_some() && drops_negatives && Op::from_imm(s.f[value].imm) == Op::NarrowSatS {
-        return pack_saturating(s, value, true).map(Some);
-    }
-    let Some([floats]) = s.fused(value, Op::FloatToIntS).filter(|&[from]| s.f.ty(from).as_int() == ty) else {
-        return Ok(None);
-    };
-    let (from, limit) = (s.f.ty(floats), s.repeating(size, repeated(ty, 65536f32.to_bits().into()))?);
-    let draft = s.on_both(Vminps, size, limit, floats);
-    let below = s.vector(draft)?;
-    let convert = Draft::new(Vcvttps2dq, size).read(below);
-    if drops_negatives {
-        return s.vector(convert).map(Some);
-    }
-    let is_number = compare_floats(s, from, below, below, predicate::ORDERED)?;
-    if s.has_avx512() {
-        return s.vector(convert.zeroing(is_number)).map(Some);
-    }
-    let converted = s.vector(convert)?;
-    s.apply(Vpandd, size, &[converted, is_number]).map(Some)
 }
 
 fn fits_low_half(s: &Select, value: Value) -> bool {

@@ -108,8 +108,13 @@ pub fn select_as_extreme(s: &mut Select, n: &Node) -> Option<Draft> {
     let (compared, then, otherwise) = (s.f.matches(n.args[0], Op::FLt)?, n.args[1], n.args[2]);
     let first =
         if compared == [then, otherwise] { Vminps } else { Some(Vmaxps).filter(|_| compared == [otherwise, then])? };
-    let (then, otherwise) = (s.reg(then), s.reg(otherwise));
-    Some(Draft::new(first.plus(float_row(n.ty)), n.size()).read(then).source(Source::Reg(otherwise)))
+    let opcode = first.plus(float_row(n.ty));
+    let fills_operand = u32::from(opcode.form().memory_bytes(n.size() as u8)) == n.ty.bytes();
+    let last = match fills_operand && s.may_fuse(n.args[0]) && s.is_load_used_twice(otherwise) {
+        true => Source::Memory(s.access(otherwise)),
+        false => Source::Reg(s.reg(otherwise)),
+    };
+    Some(Draft::new(opcode, n.size()).read(s.reg(then)).source(last))
 }
 
 /// Of scalars.

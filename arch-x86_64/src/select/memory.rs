@@ -59,6 +59,11 @@ impl Select<'_, '_> {
         self.f.args(load).get(2).is_none_or(is_live).then_some(load)
     }
 
+    /// Whether `value` is a load that may become a memory operand of a pattern which is known to name it twice.
+    pub fn is_load_used_twice(&self, value: Value) -> bool {
+        self.f.matches::<2>(value, Op::Load).is_some() && self.f.use_count(value) == 2 && self.s.may_move(value)
+    }
+
     /// The scalar load that `value` has in every lane, if `opcode` can broadcast it.
     fn broadcast_load(&self, value: Value, opcode: Opcode) -> Option<Value> {
         let [scalar] = self.fused(value, Op::Splat).filter(|_| self.has_avx512())?;

@@ -16,6 +16,7 @@ mod predicate;
 mod rules;
 mod scalar;
 mod shuffle;
+mod shuffle_steps;
 mod vector;
 
 use draft::Predicate;

@@ -1,7 +1,4 @@
-//! Constant shuffles: the cheapest instruction that fits, or under AVX2 the shortest of a few ways to take one apart.
-//!
-//! Each way to take a shuffle apart leaves only shuffles that have one input or stay within their 16-byte groups, so
-//! the recursion is at most four deep.
+//! Constant shuffles, by the cheapest instruction that fits. Under AVX2 there may be none; see `shuffle_steps`.
 
 use arrayvec::ArrayVec;
 use segjit_core::codegen::VReg;
@@ -15,7 +12,7 @@ use crate::encode::Opcode::{self, *};
 
 /// An input stays a value for as long as it could become a memory operand.
 #[derive(Clone, Copy, PartialEq)]
-enum Input {
+pub enum Input {
     Value(Value),
     /// A load that only this shuffle uses, though as both operands.
     Load(Value),
@@ -42,8 +39,7 @@ pub fn shuffle(s: &mut Select, n: &Node) -> Result<VReg> {
             return s.shuffle(both.split(packing.width).map(|_, from| packing.get(from)), a, b);
         }
     }
-    let is_plain_load = s.f.matches::<2>(a, Op::Load).is_some();
-    if a == b && is_plain_load && s.f.use_count(a) == 2 && s.s.may_move(a) {
+    if a == b && s.is_load_used_twice(a) {
         return s.shuffle(pattern, Input::Load(a), Input::Load(a));
     }
     s.shuffle(pattern, Input::Value(a), Input::Value(b))
@@ -83,7 +79,7 @@ pub fn broadcast_lane(s: &mut Select, n: &Node, whole: Value, lane: u32) -> Resu
 }
 
 /// The shift of a pattern that takes consecutive lanes from two inputs end to end, in groups of `group` lanes.
-fn alignment(p: &Pattern, group: u32, inputs: u32) -> Option<u32> {
+pub fn alignment(p: &Pattern, group: u32, inputs: u32) -> Option<u32> {
     let (at, from) = p.moves().next()?;
     let (within, all) = (group - 1, inputs * p.count - 1);
     let shift = from.wrapping_sub(at) & within;
@@ -93,7 +89,7 @@ fn alignment(p: &Pattern, group: u32, inputs: u32) -> Option<u32> {
 
 /// One instruction without a table, that stays within the groups: its opcode and immediate.
 /// With one input, both operands are that input.
-fn in_groups(p: &Pattern, inputs: u32) -> Option<(Opcode, u32)> {
+pub fn in_groups(p: &Pattern, inputs: u32) -> Option<(Opcode, u32)> {
     let (group, all) = (p.group(), inputs * p.count - 1);
     for (first, half) in [(Vpunpcklbw, 0), (Vpunpckhbw, group / 2)] {
         if p.width < 16 && p.is(|at| ((at & !(group - 1)) + half + (at & (group - 1)) / 2 + at % 2 * p.count) & all) {
@@ -110,7 +106,7 @@ fn in_groups(p: &Pattern, inputs: u32) -> Option<(Opcode, u32)> {
 }
 
 impl Select<'_, '_> {
-    fn register(&mut self, input: Input) -> VReg {
+    pub fn register(&mut self, input: Input) -> VReg {
         match input {
             Input::Value(value) | Input::Load(value) => self.reg(value),
             Input::Reg(register) => register,
@@ -133,7 +129,7 @@ impl Select<'_, '_> {
         }
     }
 
-    fn shuffle(&mut self, pattern: Pattern, a: Input, b: Input) -> Result<VReg> {
+    pub fn shuffle(&mut self, pattern: Pattern, a: Input, b: Input) -> Result<VReg> {
         let p = pattern.widest();
         let half = p.count / 2;
         if p.size() > 16 && p.moves().all(|(at, from)| (at | from) & half == 0) {
@@ -146,10 +142,6 @@ impl Select<'_, '_> {
             [false, true] => self.shuffle_one(&p.commuted(), b),
             [true, true] => self.shuffle_two(&p, a, b),
         }
-    }
-
-    fn step(&mut self, pattern: Pattern, a: Input, b: Input) -> Result<Input> {
-        self.shuffle(pattern, a, b).map(Input::Reg)
     }
 
     fn shuffle_one(&mut self, p: &Pattern, a: Input) -> Result<VReg> {
@@ -204,7 +196,7 @@ impl Select<'_, '_> {
     }
 
     /// Within the groups of `a`. Lanes of the second input become zeros.
-    fn shuffle_bytes(&mut self, p: &Pattern, a: Input) -> Result<VReg> {
+    pub fn shuffle_bytes(&mut self, p: &Pattern, a: Input) -> Result<VReg> {
         let size = p.size();
         let indices = self.table(&p.split(1).image(|_, from| if from < size { from % 16 } else { 0x80 }))?;
         self.permute(Vpshufb, size, Some(a), Input::Reg(indices), 0)
@@ -291,124 +283,4 @@ impl Select<'_, '_> {
         let signs = self.table(&p.split(1).image(|_, from| if from < size { 0 } else { 0x80 }))?;
         self.apply(Vpblendvb, size, &[a, b, signs])
     }
-
-    /// If no place is read in both inputs, a blend leaves a shuffle of one.
-    fn blend_first(&mut self, p: &Pattern, a: Input, b: Input) -> Option<Result<VReg>> {
-        let read = p.moves().fold(0u64, |read, (_, from)| read | 1 << from);
-        (read & read >> p.count == 0).then(|| {
-            let blend =
-                Pattern::new(p.size(), p.width, |at| [at, at + p.count].into_iter().find(|from| read >> from & 1 != 0));
-            let blended = self.step(blend, a, b)?;
-            self.shuffle(p.map(|_, from| Some(from & (p.count - 1))), blended, blended)
-        })
-    }
-
-    /// Shuffles each input by itself, and blends the two.
-    fn blend_last(&mut self, p: &Pattern, a: Input, b: Input) -> Result<VReg> {
-        let from_a = self.step(p.map(|_, from| (from < p.count).then_some(from)), a, a)?;
-        let from_b = self.step(p.map(|_, from| from.checked_sub(p.count)), b, b)?;
-        self.shuffle(p.map(|at, from| Some(at + (from & p.count))), from_a, from_b)
-    }
-
-    fn shuffle_two_in_groups(&mut self, p: &Pattern, a: Input, b: Input) -> Result<VReg> {
-        if let Some(result) = self.blend_first(p, a, b) {
-            return result;
-        }
-        if p.width >= 4 {
-            return self.blend_last(p, a, b);
-        }
-        let halves = [self.shuffle_bytes(p, a)?, self.shuffle_bytes(&p.commuted(), b)?];
-        self.apply(Vpord, p.size(), &halves)
-    }
-
-    /// Under AVX2, of 32 bytes. `a` and `b` are the same if there is one input.
-    fn shuffle_across_groups(&mut self, p: &Pattern, a: Input, b: Input) -> Result<VReg> {
-        let (a, b) = (Input::Reg(self.register(a)), Input::Reg(self.register(b)));
-        let (count, group) = (p.count, p.group());
-        let widths = [16, 8, 4].into_iter().filter(|&width| width > p.width);
-        for width in widths.clone().filter(|&width| a == b || width == 16) {
-            if let Some((gather, rest)) = gather_then_shuffle(p, width) {
-                let gathered = self.step(gather, a, b)?;
-                return self.shuffle(rest, gathered, gathered);
-            }
-        }
-        let groups_read = |half: u32| {
-            p.moves().filter(|(at, _)| at / group == half).fold(0u32, |set, (_, from)| set | 1 << (from / group))
-        };
-        let (low, high) = (groups_read(0), groups_read(1));
-        let is_shift = a != b && [*p, p.commuted()].iter().any(|p| alignment(p, count, 2).is_some());
-        if !is_shift {
-            if let Some((rest, scatter)) =
-                [8, 4].into_iter().filter(|&width| width >= p.width).find_map(|width| shuffle_then_scatter(p, width))
-            {
-                let shuffled = self.step(rest, a, b)?;
-                return self.shuffle(scatter, shuffled, shuffled);
-            }
-            if let Some(result) = (a != b).then(|| self.blend_first(p, a, b)).flatten() {
-                return result;
-            }
-        }
-        if low.count_ones() > 2 || high.count_ones() > 2 {
-            return self.blend_last(p, a, b);
-        }
-        let choose =
-            |set: u32, half: u32, second: bool| group_order(set, half, is_shift.then_some(p))[usize::from(second)];
-        let arrange = |second| Pattern::new(32, 16, |half| choose([low, high][half as usize], half, second));
-        let (first, second) = (arrange(false), arrange(true));
-        let (x, y) = (self.step(first, a, b)?, self.step(second, a, b)?);
-        let within = |at: u32, from: u32| at / group * group + from % group;
-        self.shuffle(
-            p.map(|at, from| {
-                Some(within(at, from) + if first.get(at / group) == Some(from / group) { 0 } else { count })
-            }),
-            x,
-            y,
-        )
-    }
-}
-
-/// The one or two groups in `set`, which a half of the result reads, in the order of two new inputs. For a shift that
-/// is the order in which they are read. Otherwise a group that is in place already goes first.
-fn group_order(set: u32, half: u32, shift: Option<&Pattern>) -> [Option<u32>; 2] {
-    let leading =
-        shift.and_then(|p| p.moves().find(|(at, _)| at / p.group() == half).map(|(_, from)| from / p.group()));
-    let members = (0..4).filter(|number| set >> number & 1 != 0);
-    let first = leading.or(members.clone().find(|number| number % 2 == half)).or(members.clone().next());
-    [first, members.clone().find(|&number| Some(number) != first)]
-}
-
-/// Two shuffles that make `p`: one in lanes of `width`, which brings each group all that it reads, and one within groups.
-fn gather_then_shuffle(p: &Pattern, width: u32) -> Option<(Pattern, Pattern)> {
-    let (ratio, group, slots) = (width / p.width, p.group(), 16 / width);
-    let read = |half: u32| {
-        p.moves().filter(|(at, _)| at / group == half).fold(0u32, |set, (_, from)| set | 1 << (from / ratio))
-    };
-    let sets = [read(0), read(1)];
-    if sets.iter().any(|set| set.count_ones() > slots) {
-        return None;
-    }
-    let gather = Pattern::new(32, width, |at| {
-        (0..16).filter(|from| sets[(at / slots) as usize] >> from & 1 != 0).nth((at % slots) as usize)
-    });
-    let rank = |at: u32, from: u32| (sets[(at / group) as usize] & ((1 << (from / ratio)) - 1)).count_ones();
-    Some((gather, p.map(|at, from| Some(at / group * group + rank(at, from) * ratio + from % ratio))))
-}
-
-/// Two shuffles that make `p`: one within groups, which finishes lanes of `width`, and one that puts those in place.
-fn shuffle_then_scatter(p: &Pattern, width: u32) -> Option<(Pattern, Pattern)> {
-    let (ratio, group, slots) = (width / p.width, p.group(), 16 / width);
-    let (mut staged_at, mut filled) = ([None; 8], [0; 2]);
-    for (at, from) in p.moves() {
-        let half = from / group % 2;
-        let slot = *staged_at[(at / ratio) as usize].get_or_insert_with(|| {
-            filled[half as usize] += 1;
-            half * slots + filled[half as usize] - 1
-        });
-        if slot / slots != half || filled[half as usize] > slots {
-            return None;
-        }
-    }
-    let finished_lane = |slot: u32| staged_at.iter().position(|&staged| staged == Some(slot));
-    let within = Pattern::new(32, p.width, |at| p.get(finished_lane(at / ratio)? as u32 * ratio + at % ratio));
-    Some((within, Pattern::new(32, width, |at| staged_at[at as usize])))
 }
