@@ -38,9 +38,12 @@ pub fn planned(plan: &Plan, remarks: &mut Remarks) -> Result {
     if let Ok(vector) = &first.vector {
         tell_vector(vector, site, remarks)?;
     }
-    let has_split = first.analysis.bounds.iter().any(|bound| bound.purpose == Purpose::Split);
+
     let techniques = [
-        (has_split, "range splitting"),
+        (first.splits_range(), "range splitting"),
+        (plan.nest.is_some(), "one test for the nest"),
+        (plan.nest.as_ref().is_some_and(|nest| nest.jam.is_some()), "unroll-and-jam"),
+        (first.analysis.recurrence.is_some(), "registers for what it has just stored"),
         (first.analysis.requirements.iter().any(|requirement| requirement.2 == Purpose::Split), "unswitching"),
         (!first.analysis.ceilings.is_empty(), "the range of an index"),
         (!first.analysis.lookups.is_empty(), "one look-up of raw addresses a strip"),
@@ -52,17 +55,23 @@ pub fn planned(plan: &Plan, remarks: &mut Remarks) -> Result {
         tell_check(
             f,
             check,
-            version.map_or(Fate::Kept("only the loop as written reaches it"), |version| fate(version, check)),
+            version.map_or(Fate::Kept("only the loop as written reaches it"), |version| fate(plan, version, check)),
             remarks,
         )?;
     }
     Ok(())
 }
 
-fn fate(version: &Version, check: Value) -> Fate {
+fn fate(plan: &Plan, version: &Version, check: Value) -> Fate {
     let (analysis, condition) = (&version.analysis, version.analysis.l.f.args(check)[0]);
     match &version.vector {
-        _ if analysis.outcome(check) != Outcome::Open => Fate::Hoisted,
+        _ if analysis.outcome(check) != Outcome::Open => {
+            if plan.nest.is_some() {
+                Fate::HoistedFromNest
+            } else {
+                Fate::Hoisted
+            }
+        }
         Ok(vector) if vector.recipe.has(|kind| kind == Kind::InRange(condition)) => Fate::Narrowed,
         Ok(_) => Fate::PerVector,
         Err(_) if analysis.reach(analysis.l.f[check].block).always => {

@@ -1,5 +1,7 @@
 //! Finds the innermost loops that are small enough to plan, and the values that outlive each.
 
+use arrayvec::ArrayVec;
+
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Block, Cfg, Function, Op, Value};
@@ -14,7 +16,9 @@ struct Entry {
     /// The rest is for headers.
     last: Block,
     values: u32,
-    holds_loop: bool,
+    /// How many loops are directly inside it, and the last of them.
+    children: u32,
+    child: Block,
 }
 
 pub struct Forest<'a> {
@@ -29,7 +33,7 @@ pub struct Forest<'a> {
 
 impl<'a> Forest<'a> {
     pub fn new(f: &'a Function<'a>, cfg: &'a Cfg<'a>, arena: Arena<'a>) -> Result<Self> {
-        let blank = Entry { next: Block::NONE, last: Block::NONE, values: 0, holds_loop: false };
+        let blank = Entry { next: Block::NONE, last: Block::NONE, values: 0, children: 0, child: Block::NONE };
         let (entries, slots) = (arena.filled(f.block_count(), blank)?, arena.filled(f.value_count(), 0)?);
         let mut forest = Forest { f, cfg, entries, slots, escapes: arena.vec() };
         for &block in cfg.order() {
@@ -52,7 +56,10 @@ impl<'a> Forest<'a> {
         match self.entries.get_mut(previous.index()) {
             Some(previous) => previous.next = block,
             None if self.cfg.outer(header) == Block::NONE => {}
-            None => self.entries[self.cfg.outer(header).index()].holds_loop = true,
+            None => {
+                let outer = &mut self.entries[self.cfg.outer(header).index()];
+                (outer.children, outer.child) = (outer.children + 1, header);
+            }
         }
     }
 
@@ -71,11 +78,17 @@ impl<'a> Forest<'a> {
 
     /// The loop of `header`, or why it cannot have a plan.
     pub fn candidate(&self, header: Block) -> core::result::Result<Loop<'_>, &'static str> {
-        let entry = &self.entries[header.index()];
-        let candidate = Loop { f: self.f, cfg: self.cfg, forest: self, header, latch: entry.last };
-        if entry.holds_loop {
+        if self.entries[header.index()].children > 0 {
             Err("it holds another loop")
-        } else if entry.values > MAX_VALUES {
+        } else {
+            self.describe(header, Block::NONE)
+        }
+    }
+
+    fn describe(&self, header: Block, after_inner: Block) -> core::result::Result<Loop<'_>, &'static str> {
+        let entry = &self.entries[header.index()];
+        let candidate = Loop { f: self.f, cfg: self.cfg, forest: self, header, latch: entry.last, after_inner };
+        if entry.values > MAX_VALUES {
             Err("its body is too large to analyse")
         } else if self.cfg.preds(header).len() != 2 {
             Err("it goes round from more than one place")
@@ -98,7 +111,8 @@ impl<'a> Forest<'a> {
     }
 }
 
-/// An innermost loop with one way in and one back edge, so its body is an acyclic graph from header to latch.
+/// A loop with one way in and one back edge, so its body is an acyclic graph from header to latch.
+/// If it holds a loop, that is no part of its body, and counts as an edge.
 #[derive(Clone, Copy)]
 pub struct Loop<'a> {
     pub f: &'a Function<'a>,
@@ -106,6 +120,8 @@ pub struct Loop<'a> {
     pub forest: &'a Forest<'a>,
     pub header: Block,
     pub latch: Block,
+    /// Where the loop that it holds leaves to.
+    after_inner: Block,
 }
 
 impl<'a> Loop<'a> {
@@ -113,6 +129,31 @@ impl<'a> Loop<'a> {
     pub fn blocks(self) -> impl Iterator<Item = Block> + 'a {
         let next = move |block: &Block| Some(self.forest.entries[block.index()].next).filter(|&b| b != Block::NONE);
         core::iter::successors(Some(self.header), next)
+    }
+
+    /// The loop around this one, if it holds no other, and this one has one way out.
+    pub fn enclosing(self) -> Option<Loop<'a>> {
+        let outer = self.cfg.outer(self.header);
+        let mut landings = self.blocks().flat_map(|block| self.f.successors(block)).filter(|&next| !self.holds(next));
+        let landing =
+            landings.next().filter(|&landing| landings.next().is_none() && self.cfg.header(landing) == outer)?;
+        self.forest.entries.get(outer.index()).filter(|entry| entry.children == 1)?;
+        self.forest.describe(outer, landing).ok()
+    }
+
+    pub fn preheader(self) -> Block {
+        self.cfg.preds(self.header)[0]
+    }
+
+    pub fn successors(self, block: Block) -> ArrayVec<Block, 2> {
+        let inner = self.forest.entries[self.header.index()].child;
+        self.f.successors(block).into_iter().map(|next| if next == inner { self.after_inner } else { next }).collect()
+    }
+
+    /// Whether `value` is made in the loop that this one holds.
+    pub fn is_nested(self, value: Value) -> bool {
+        self.after_inner != Block::NONE
+            && self.cfg.header(self.f[value].block) == self.forest.entries[self.header.index()].child
     }
 
     pub fn holds(self, block: Block) -> bool {

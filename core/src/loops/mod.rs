@@ -66,7 +66,7 @@ pub fn optimize(
             Some(Ok(l)) => scratch.scoped(|arena| {
                 let plan = Plan::new(l, costs, options, arena)?;
                 explain::planned(&plan, remarks)?;
-                emit::emit(&plan, block, b, &mut copier, options, arena)
+                emit::emit(&plan, b, &mut copier, options, arena)
             })?,
             _ => copier.copy_terminator(b, block, scratch)?,
         }

@@ -50,6 +50,17 @@ pub struct Bound {
     pub purpose: Purpose,
 }
 
+impl Bound {
+    pub fn is_exit(&self) -> bool {
+        matches!(self.purpose, Purpose::Exit(_))
+    }
+
+    /// Whether its room can be turned into a number of steps. A division is worth it only for the loop's own test.
+    pub fn is_countable(&self) -> bool {
+        self.stride != Stride::Runtime(()) || self.is_exit()
+    }
+}
+
 impl Analysis<'_> {
     /// Takes the constant out of a sum.
     ///

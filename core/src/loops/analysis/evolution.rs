@@ -5,7 +5,7 @@
 
 use super::{Analysis, Purpose, Split};
 use crate::error::Result;
-use crate::ir::{Effect, Lane, Op, Value};
+use crate::ir::{Effect, Function, Lane, Op, Value};
 use crate::loops::arithmetic::{Relation, Side, Stride};
 
 /// Larger constants count as run-time strides, which keeps the offsets of a vector within 32 bits.
@@ -63,6 +63,29 @@ impl Evolution {
                 _ => Evolution::Varying,
             },
             _ => self,
+        }
+    }
+
+    /// The evolution of a scalar integer, given those of its operands.
+    pub fn of_operation(f: &Function, value: Value, of: impl Fn(Value) -> Evolution) -> Evolution {
+        let lane = f.ty(value).lane();
+
+        match (f[value].op, f.args(value)) {
+            (Op::Add, &[a, b]) => of(a).plus(lane, of(b)),
+            (Op::Sub, &[a, b]) => of(a).plus(lane, of(b).scaled(lane, -1)),
+            (Op::Not, &[a]) => of(a).scaled(lane, -1),
+            (op @ (Op::Mul | Op::Shl), &[a, b]) => match (f.constant(b), of(a), of(b)) {
+                (Some(factor), ..) if op == Op::Mul => of(a).scaled(lane, factor),
+                (Some(count), ..) => of(a).scaled(lane, 1 << (count & i64::from(lane.bits() - 1))),
+                (_, Evolution::Linear(_), Evolution::Fixed) => Evolution::Linear(Stride::Runtime(())),
+                (_, Evolution::Fixed, Evolution::Linear(_)) if op == Op::Mul => Evolution::Linear(Stride::Runtime(())),
+                _ => Evolution::Varying,
+            },
+            // Cut to 8 or 16 bits, a counter would wrap too often for strips to pay.
+            (Op::Narrow, &[a]) if lane == Lane::I32 => of(a).scaled(lane, 1),
+            // While it does not wrap, a narrow value moves by its own stride, read as signed.
+            (Op::ExtendS | Op::ExtendU, &[a]) if f.ty(a).is_int() => of(a),
+            _ => Evolution::Varying,
         }
     }
 
@@ -139,7 +162,7 @@ impl Analysis<'_> {
         let f = self.l.f;
         match (f.constant(value), f.matches(value, Op::ExtendU)) {
             (Some(constant), _) => Some(Step::Between(constant, constant)),
-            _ if self.l.slot(value).is_none() => Some(Step::Invariant),
+            _ if self.l.slot(value).is_none() && !self.l.is_nested(value) => Some(Step::Invariant),
             (_, Some([truth])) if f.ty(truth).is_truth() => Some(Step::Between(0, 1)),
             _ => None,
         }
@@ -189,7 +212,7 @@ impl Analysis<'_> {
         if args.iter().all(|&arg| self.evolution(arg) == Evolution::Fixed) {
             self.record(value, Evolution::Fixed, depth);
         } else if inst.ty.is_int() && !inst.ty.is_vector() && depth <= MAX_DEPTH {
-            let evolution = self.integer_evolution(value);
+            let evolution = Evolution::of_operation(f, value, |operand| self.evolution(operand));
             self.record(value, evolution, depth);
             match (inst.op, args) {
                 (Op::ExtendS | Op::ExtendU, &[narrow]) if evolution != Evolution::Varying => {
@@ -201,28 +224,6 @@ impl Analysis<'_> {
             }
         }
         Ok(())
-    }
-
-    fn integer_evolution(&self, value: Value) -> Evolution {
-        let (f, lane) = (self.l.f, self.l.f.ty(value).lane());
-        let of = |operand: Value| self.evolution(operand);
-        match (f[value].op, f.args(value)) {
-            (Op::Add, &[a, b]) => of(a).plus(lane, of(b)),
-            (Op::Sub, &[a, b]) => of(a).plus(lane, of(b).scaled(lane, -1)),
-            (Op::Not, &[a]) => of(a).scaled(lane, -1),
-            (op @ (Op::Mul | Op::Shl), &[a, b]) => match (f.constant(b), of(a), of(b)) {
-                (Some(factor), ..) if op == Op::Mul => of(a).scaled(lane, factor),
-                (Some(count), ..) => of(a).scaled(lane, 1 << (count & i64::from(lane.bits() - 1))),
-                (_, Evolution::Linear(_), Evolution::Fixed) => Evolution::Linear(Stride::Runtime(())),
-                (_, Evolution::Fixed, Evolution::Linear(_)) if op == Op::Mul => Evolution::Linear(Stride::Runtime(())),
-                _ => Evolution::Varying,
-            },
-            // Cut to 8 or 16 bits, a counter would wrap too often for strips to pay.
-            (Op::Narrow, &[a]) if lane == Lane::I32 => of(a).scaled(lane, 1),
-            // While it does not wrap, a narrow value moves by its own stride, read as signed.
-            (Op::ExtendS | Op::ExtendU, &[a]) if f.ty(a).is_int() => of(a),
-            _ => Evolution::Varying,
-        }
     }
 
     /// A clamped index, `min(i + 1, n - 1)`, is linear until it meets its limit.

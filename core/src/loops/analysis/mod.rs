@@ -10,7 +10,7 @@ mod walk;
 pub use bounds::{Bound, Limit, Purpose, Term};
 pub use evolution::Evolution;
 pub use finish::Finish;
-pub use streams::{Access, Stream};
+pub use streams::{Access, Recurrence, Stream};
 
 use super::forest::Loop;
 use crate::arena::{Arena, Vec};
@@ -81,6 +81,9 @@ pub struct Analysis<'a> {
     pub streams: Vec<'a, Stream>,
     /// The loads and stores with linear addresses, in order.
     pub accesses: Vec<'a, Access>,
+    /// No bound on its iterations then bounds its time, so it must keep its poll.
+    pub calls_host: bool,
+    pub recurrence: Option<Recurrence>,
     pub finish: Option<Finish>,
     /// How many conditions `policy.split` decided, and whether the other side of the only one may last long.
     pub splits: u32,
@@ -102,18 +105,25 @@ impl<'a> Analysis<'a> {
             lookups: arena.vec(),
             streams: arena.with_capacity(4)?,
             accesses: arena.with_capacity(8)?,
+            calls_host: false,
+            recurrence: None,
             finish: None,
             splits: 0,
             has_long_other_side: false,
         };
         analysis.walk()?;
+        analysis.recurrence = analysis.find_recurrence();
         analysis.choose_finish();
         analysis.simplify_bounds();
         Ok(analysis)
     }
 
     pub fn evolution(&self, value: Value) -> Evolution {
-        self.l.slot(value).map_or(Evolution::Fixed, |slot| self.facts[slot].evolution)
+        match self.l.slot(value) {
+            Some(slot) => self.facts[slot].evolution,
+            None if self.l.is_nested(value) => Evolution::Varying,
+            None => Evolution::Fixed,
+        }
     }
 
     /// The earliest value that `value` is known to equal throughout a strip.
@@ -131,7 +141,7 @@ impl<'a> Analysis<'a> {
 
     /// The successors of `block` that a strip can go to, exits included.
     pub fn successors(&self, block: Block) -> arrayvec::ArrayVec<Block, 2> {
-        let mut successors = self.l.f.successors(block);
+        let mut successors = self.l.successors(block);
         if let Outcome::Decided(truth) = self.outcome(self.l.f[block].terminator) {
             successors.remove(usize::from(truth));
         }
@@ -140,7 +150,9 @@ impl<'a> Analysis<'a> {
 
     /// The predecessors of a block other than the header that a strip can come from.
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
-        let is_taken = move |&pred: &Block| self.reach(pred).edges > 0 && self.successors(pred).contains(&block);
+        let is_taken = move |&pred: &Block| {
+            self.l.holds(pred) && self.reach(pred).edges > 0 && self.successors(pred).contains(&block)
+        };
         self.l.cfg.preds(block).iter().copied().filter(is_taken)
     }
 

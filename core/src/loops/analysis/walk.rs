@@ -26,7 +26,12 @@ impl Analysis<'_> {
             reach.always = open_edges == reach.edges;
             open_edges -= reach.edges;
             if block != l.header {
-                reach.guarded = self.reach(l.cfg.idom(block)).guarded || self.is_entered_on_counter(block);
+                let above = if l.holds(l.cfg.idom(block)) {
+                    l.cfg.idom(block)
+                } else {
+                    l.cfg.idom(l.cfg.header(l.cfg.idom(block)))
+                };
+                reach.guarded = self.reach(above).guarded || self.is_entered_on_counter(block);
                 f.params(block).iter().for_each(|&param| self.classify_merge(param));
             }
             self.reach[l.block_slot(block)] = reach;
@@ -34,6 +39,7 @@ impl Analysis<'_> {
             for &value in f.body(block) {
                 match f[value].op {
                     Op::Check => self.visit_check(value)?,
+                    Op::CallHost | Op::CallPure | Op::Allocate => self.calls_host = true,
                     Op::Load | Op::Store => self.add_access(value, !self.reach(block).guarded)?,
                     _ => self.classify(value)?,
                 }
@@ -52,6 +58,7 @@ impl Analysis<'_> {
         let &[pred] = self.l.cfg.preds(block) else { return false };
         let branch = f[pred].terminator;
         f[branch].op == Op::Branch
+            && self.l.holds(pred)
             && self.outcome(branch) == Outcome::Open
             && self.could_prove_bounds(f.args(branch)[0], MAX_CONJUNCTION)
     }

@@ -4,11 +4,11 @@ use arrayvec::ArrayVec;
 
 use super::body::{Body, concat, part};
 use crate::error::Result;
-use crate::ir::{Address, Op, Type, Value};
+use crate::ir::{Address, Builder, Op, Type, Value};
 use crate::loops::analysis::Access;
 use crate::loops::analysis::Evolution;
 use crate::loops::plan::{Layout, Placed};
-use crate::loops::recipe::{Home, Kind, Node, Rule};
+use crate::loops::recipe::{Carried, Home, Kind, Node, Rule};
 
 /// How the records of a chunk are cut into vectors.
 #[derive(Clone, Copy)]
@@ -91,7 +91,8 @@ impl Body<'_, '_, '_, '_, '_> {
     fn dense_mask(&mut self, node: &Node, layout: Layout, ty: Type, chunk: usize) -> Result<Option<Value>> {
         let mut own = None;
         if let Some(mask) = node.args[0].present() {
-            let mask = self.fit(self.value(mask), ty)?;
+            let mask = self.value(mask)?;
+            let mask = self.fit(mask, ty)?;
             let mask = part(self.e.b, mask, ty.lanes(), chunk as u32)?;
             own = Some(self.oriented(mask, layout)?);
         }
@@ -101,9 +102,9 @@ impl Body<'_, '_, '_, '_, '_> {
 
     pub fn load(&mut self, number: usize, node: &Node) -> Result<Value> {
         let (access, layout) = self.describe(number);
-        if layout.placed == Placed::Fixed {
-            let value = self.strip.fixed_loads[number];
-            return self.splat(value, self.lanes);
+        let is_stored = |other: &Access| other.is_store && other.is_at(&access);
+        if let Some(relayed) = self.relay.incoming.filter(|_| self.strip.analysis.accesses.iter().any(is_stored)) {
+            return Ok(relayed);
         }
         if node.args[1].present().is_some() {
             self.test_exits()?;
@@ -180,20 +181,26 @@ impl Body<'_, '_, '_, '_, '_> {
     pub fn gather(&mut self, number: usize, node: &Node) -> Result<Value> {
         self.test_exits()?;
         let (gather, ty) = (self.plan.recipe.gathers[number], self.ty(node.lane));
-        let (own, live) =
-            (node.args[0].present().map(|mask| self.value(mask)), self.within_count(ty, !self.plan.is_mirrored)?);
+        let (own, live) = (
+            node.args[0].present().map(|mask| self.value(mask)).transpose()?,
+            self.within_count(ty, !self.plan.is_mirrored)?,
+        );
         let mask = match self.both(live, own)? {
             Some(mask) => self.fit(mask, ty)?,
             None => self.e.b.make_const(ty.condition(), 1)?,
         };
-        let args = [self.e.first(self.strip, gather.base)?, mask, self.value(node.args[2])];
+        let args = [self.e.first(self.strip, gather.base)?, mask, self.value(node.args[2])?];
         self.e.b.emit(Op::Gather, ty, &args, gather.address.pack())
     }
 
     pub fn store(&mut self, number: usize, node: &Node, time: usize) -> Result {
+        if self.relay.is_followed {
+            self.relay.incoming = Some(self.value(node.args[2])?);
+            return Ok(());
+        }
         self.test_exits()?;
         let (access, layout) = self.describe(number);
-        let ty = access.ty.with_lanes(self.chunk_lanes());
+        let (ty, values) = (access.ty.with_lanes(self.chunk_lanes()), self.value(node.args[2])?);
         for chunk in 0..self.chunks.len() {
             match layout.placed {
                 Placed::Compressed => return self.compress(number, node),
@@ -206,7 +213,7 @@ impl Body<'_, '_, '_, '_, '_> {
                     Records::new(fields, used, ty.lanes(), self.is_reversed(layout)),
                 )?,
                 _ => {
-                    let value = part(self.e.b, self.value(node.args[2]), ty.lanes(), chunk as u32)?;
+                    let value = part(self.e.b, values, ty.lanes(), chunk as u32)?;
                     let operands = [Some(self.oriented(value, layout)?), self.dense_mask(node, layout, ty, chunk)?];
                     self.touch(number, chunk, 0, ty, operands)?;
                 }
@@ -226,7 +233,8 @@ impl Body<'_, '_, '_, '_, '_> {
                 && time == layout.time
             {
                 place_of_field[usize::from(field)] = values.len() as u32;
-                values.try_push(part(self.e.b, self.value(node.args[2]), lanes, chunk as u32)?)?;
+                let value = self.value(node.args[2])?;
+                values.try_push(part(self.e.b, value, lanes, chunk as u32)?)?;
             }
         }
         while !values.len().is_power_of_two() || values.len() < 2 {
@@ -254,29 +262,51 @@ impl Body<'_, '_, '_, '_, '_> {
         Ok(())
     }
 
-    /// Register by register, moves the chosen lanes together and stores exactly those.
+    /// Register by register, moves the chosen lanes together and stores exactly those. If the store has no condition,
+    /// each lane that the cursor does not move past is overwritten by the next, so only the last such lane shows.
     fn compress(&mut self, number: usize, node: &Node) -> Result {
-        let ((access, _), values) = (self.describe(number), self.value(node.args[2]));
+        let ((access, _), values) = (self.describe(number), self.value(node.args[2])?);
         let Evolution::Cursor { variable, .. } = self.strip.analysis.stream(&access).evolution else { return Ok(()) };
-        let is_own = |carried: &crate::loops::recipe::Carried| {
-            matches!(carried.rule, Rule::Cursor) && carried.home == Home::Variable(variable)
+        let mut carried = self.plan.recipe.carried.iter().enumerate();
+        let Some((own, &Carried { rule: Rule::Cursor { moves }, .. })) =
+            carried.find(|(_, carried)| carried.home == Home::Variable(variable))
+        else {
+            return Ok(());
         };
-        let slot = self.plan.slot(self.plan.recipe.carried.iter().position(is_own).unwrap_or(0));
-        let ty = access.ty.with_lanes(self.lanes.min(self.plan.register_bits / access.ty.bits()));
-        let (own, fresh) = (self.fit(self.value(node.args[0]), ty)?, self.fresh(self.e.b.ty(values))?);
-        let (chosen, base) =
-            (self.both(Some(own), fresh)?.unwrap_or(own), self.e.stream_start(self.strip, access.stream)?);
+        let (slot, ty) =
+            (self.plan.slot(own), access.ty.with_lanes(self.lanes.min(self.plan.register_bits / access.ty.bits())));
+        let (moves, fresh) = (self.value(moves)?, self.fresh(self.e.b.ty(values))?);
+        let moves = self.fit(moves, ty)?;
+        let (moves, base) =
+            (self.both(Some(moves), fresh)?.unwrap_or(moves), self.e.stream_start(self.strip, access.stream)?);
+        let shows = if node.args[0].present().is_some() { moves } else { self.or_last(moves)? };
         let (b, address) =
             (&mut *self.e.b, Address { shift: access.ty.bytes().ilog2() as u8, ..Address::at(access.offset) });
         for register in 0..self.lanes / ty.lanes() {
-            let (mask, value) = (part(b, chosen, ty.lanes(), register)?, part(b, values, ty.lanes(), register)?);
-            let (packed, bits) =
-                (b.emit(Op::Compress, ty, &[mask, value], 0)?, b.emit(Op::MaskBits, Type::I64, &[mask], 0)?);
-            let count = b.unary(Op::Popcount, bits)?;
+            let (mask, value) = (part(b, shows, ty.lanes(), register)?, part(b, values, ty.lanes(), register)?);
+            let (packed, count) = (b.emit(Op::Compress, ty, &[mask, value], 0)?, count_set(b, mask)?);
             let first = b.emit(Op::Prefix, ty.condition(), &[count], 0)?;
             b.emit(Op::Store, Type::VOID, &[base, self.after[slot], packed, first], address.pack())?;
-            self.after[slot] = b.binary(Op::Add, self.after[slot], count)?;
+            let moved = part(b, moves, ty.lanes(), register)?;
+            let moved = count_set(b, moved)?;
+            self.after[slot] = b.binary(Op::Add, self.after[slot], moved)?;
         }
         Ok(())
     }
+
+    /// Adds the fresh lane of the run's last iteration.
+    fn or_last(&mut self, mask: Value) -> Result<Value> {
+        let lane = self.e.b.ty(mask).as_int().lane();
+        let (end, one) = (self.e.b.binary(Op::Add, self.run.start, self.run.len)?, self.e.b.i64(1)?);
+        let last = self.e.b.binary(Op::Sub, end, one)?;
+        let (positions, fresh) = (self.positions(lane, last)?, self.fresh(self.e.b.ty(mask))?);
+        let is_last = self.e.b.binary_const(Op::Eq, positions, 0)?;
+        let is_last = self.both(Some(is_last), fresh)?.unwrap_or(is_last);
+        self.e.b.binary(Op::Or, mask, is_last)
+    }
+}
+
+fn count_set(b: &mut Builder, mask: Value) -> Result<Value> {
+    let bits = b.emit(Op::MaskBits, Type::I64, &[mask], 0)?;
+    b.unary(Op::Popcount, bits)
 }

@@ -25,7 +25,7 @@ impl VectorPlan<'_> {
     fn slot_count(&self, rule: Rule) -> usize {
         match rule {
             Rule::Fold(Fold { form: Form::Halves, .. }) => 2,
-            Rule::LastOf(_) => 0,
+            Rule::LastOf(_) | Rule::Unchanged => 0,
             Rule::Chosen { value, .. } => usize::from(self.counter_of(value).is_none()),
             _ => 1,
         }
@@ -95,37 +95,51 @@ fn settle(b: &mut Builder, plan: &VectorPlan, choice: usize, state: &mut [Value]
 }
 
 impl<'e> Emitter<'e, '_, '_> {
-    fn load_fixed(&mut self, strip: &mut Strip, number: usize) -> Result<Value> {
-        let access = strip.analysis.accesses[number];
-        let address = self.stream_start(strip, access.stream)?;
-        self.b.load(access.ty, address, access.offset)
+    /// Makes the loads that vector code needs only once: those from fixed addresses, which the alias tests have
+    /// cleared, and the one that a recurrence begins with.
+    fn load_once(&mut self, strip: &mut Strip, plan: &VectorPlan) -> Result {
+        for (number, access) in strip.analysis.accesses.iter().enumerate() {
+            if plan.layouts[number].placed == Placed::Fixed
+                || plan.recipe.carried.iter().any(|carried| carried.home == Home::Behind(number as u8))
+            {
+                let address = self.stream_start(strip, access.stream)?;
+                strip.fixed_loads[number] = self.b.load(access.ty, address, access.offset)?;
+            }
+        }
+        Ok(())
     }
 
     fn initial(&self, strip: &Strip, home: Home) -> Value {
         match home {
             Home::Variable(variable) => strip.initial(variable),
-            Home::Memory(access) => strip.fixed_loads[usize::from(access)],
+            Home::Memory(access) | Home::Behind(access) => strip.fixed_loads[usize::from(access)],
         }
     }
 
-    /// For pieces of `lanes` lanes. It also makes the loads from fixed addresses, which the alias tests have cleared.
+    /// For pieces of `lanes` lanes.
     pub fn begin_accumulators(&mut self, strip: &mut Strip, plan: &VectorPlan, lanes: u32) -> Result<Vec<'e, Value>> {
-        for number in (0..plan.layouts.len()).filter(|&number| plan.layouts[number].placed == Placed::Fixed) {
-            strip.fixed_loads[number] = self.load_fixed(strip, number)?;
-        }
+        self.load_once(strip, plan)?;
+        let mut later_rows = core::mem::replace(&mut self.jammed, self.arena.vec());
+        later_rows.iter_mut().try_for_each(|row| self.load_once(row, plan))?;
+        self.jammed = later_rows;
         let mut state = self.arena.vec();
         for &Carried { home, lane, rule } in plan.recipe.carried.iter() {
             for _ in 0..plan.slot_count(rule) {
+                let lane = if lane == Lane::Bool { Lane::I8 } else { lane };
                 let width =
                     if let Rule::Chosen { .. } = rule { lanes } else { lanes.min(plan.register_bits / lane.bits()) };
                 state.try_push(match rule {
                     Rule::Fold(fold) => self
                         .b
                         .make_const(plan.accumulator_type(fold, lanes), identity(fold.lane_op, fold.accumulator))?,
-                    Rule::Cursor => self.b.i64(0)?,
+                    Rule::Cursor { .. } => self.b.i64(0)?,
                     Rule::Horner { .. } => self.initial(strip, home),
                     _ => {
-                        let initial = self.initial(strip, home);
+                        let mut initial = self.initial(strip, home);
+                        if self.b.ty(initial) == Type::BOOL {
+                            let one = self.b.resize(initial, lane, false)?;
+                            initial = self.b.binary_const(Op::Mul, one, -1)?;
+                        }
                         self.b.emit(Op::Splat, Type::new(lane, width), &[initial], 0)?
                     }
                 })?;
@@ -192,6 +206,7 @@ impl<'e> Emitter<'e, '_, '_> {
             let result = self.result(strip, plan, number, done, &state)?;
             match carried.home {
                 Home::Variable(_) => results.try_push(result)?,
+                Home::Behind(_) => {}
                 Home::Memory(access) => {
                     let access = strip.analysis.accesses[usize::from(access)];
                     let address = self.stream_start(strip, access.stream)?;
@@ -213,19 +228,25 @@ impl<'e> Emitter<'e, '_, '_> {
         let Carried { home, lane, rule } = plan.recipe.carried[number];
         let (own, initial) = (&state[plan.slot(number)..], self.initial(strip, home));
         let if_any_ran = match (rule, home) {
+            (Rule::Unchanged, _) => return Ok(initial),
             (Rule::Fold(fold), _) => self.folded(fold, initial, own)?,
             (Rule::LastOf(value), _) => {
                 let last = self.b.binary_const(Op::Add, done, -1)?;
                 self.at(strip, value, last)?
             }
-            (Rule::Cursor, Home::Variable(variable)) => return self.at(strip, variable, own[0]),
+            (Rule::Cursor { .. }, Home::Variable(variable)) => return self.at(strip, variable, own[0]),
             (Rule::Chosen { choice, value }, _) if let Some(counter) = plan.counter_of(value) => {
                 let position = self.b.resize(state[plan.position_slot(choice.into())], Lane::I64, true)?;
                 let (is_none, picked) =
                     (self.b.binary_const(Op::LtS, position, 0)?, self.at(strip, counter, position)?);
+                let picked = self.b.convert(Op::Narrow, picked, lane)?;
                 return self.b.select(is_none, initial, picked);
             }
-            (Rule::Last(_) | Rule::Running(_), _) => return self.b.emit(Op::Extract, Type::scalar(lane), &own[..1], 0),
+            (Rule::Last(_) | Rule::Running(_), _) => {
+                let last = self.b.emit(Op::Extract, self.b.ty(own[0]).element(), &own[..1], 0)?;
+                return if lane == Lane::Bool { self.b.binary_const(Op::Ne, last, 0) } else { Ok(last) };
+            }
+
             _ => return Ok(own[0]),
         };
         // The identity of a narrow extreme is not that of the variable.
@@ -268,10 +289,11 @@ impl Body<'_, '_, '_, '_, '_> {
             let slot = self.plan.slot(number);
             match carried.rule {
                 Rule::Fold(fold) => self.fold(slot, fold)?,
-                Rule::Horner { factor, term } => self.horner(slot, factor, self.value(term))?,
-                Rule::Last(value) => self.keep_last(slot, self.value(value))?,
+                Rule::Horner { factor, term } => self.horner(slot, factor, term)?,
+                Rule::Last(value) => self.keep_last(slot, value)?,
                 Rule::Chosen { choice, value } if self.plan.counter_of(value).is_none() => {
-                    self.choose(choice.into(), slot, self.value(value))?
+                    let candidates = self.value(value)?;
+                    self.choose(choice.into(), slot, candidates)?
                 }
                 _ => {}
             }
@@ -285,7 +307,7 @@ impl Body<'_, '_, '_, '_, '_> {
     }
 
     fn choose(&mut self, choice: usize, slot: usize, candidates: Value) -> Result {
-        let when = self.value(self.plan.recipe.choices[choice].when);
+        let when = self.value(self.plan.recipe.choices[choice].when)?;
         let fresh = self.fresh(self.e.b.ty(when))?;
         let when = self.both(Some(when), fresh)?.unwrap_or(when);
         let when = self.fit(when, self.e.b.ty(candidates))?;
@@ -298,7 +320,7 @@ impl Body<'_, '_, '_, '_, '_> {
         let node = self.plan.recipe.graph[id];
         let mut operands = node.operands().map(|arg| depth > 0 && self.is_zero_when_idle(arg, depth - 1));
         match node.kind {
-            Kind::Load(number) => self.plan.layouts[usize::from(number)].placed != Placed::Fixed,
+            Kind::Load(_) => true,
             Kind::Op(Op::Mul | Op::And) => operands.any(|is_zero| is_zero),
             Kind::Op(Op::Add | Op::Sub | Op::Or | Op::Xor | Op::Abs | Op::Popcount | Op::DistanceS | Op::DistanceU)
             | Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => operands.all(|is_zero| is_zero),
@@ -307,8 +329,9 @@ impl Body<'_, '_, '_, '_, '_> {
     }
 
     /// A term, with the identity of `op` in the lanes that must not count.
-    fn counted(&mut self, term: Id, op: Op) -> Result<Value> {
-        let (value, ty) = (self.value(term), self.e.b.ty(self.value(term)));
+    pub fn counted(&mut self, term: Id, op: Op) -> Result<Value> {
+        let value = self.value(term)?;
+        let ty = self.e.b.ty(value);
         let nothing = identity(op, ty.lane());
         let can_skip = match self.run.piece {
             Piece::Whole { .. } => true,
@@ -326,7 +349,8 @@ impl Body<'_, '_, '_, '_, '_> {
     fn fold(&mut self, slot: usize, fold: Fold) -> Result {
         let (before, ty, [term, other]) = (self.state[slot], self.e.b.ty(self.state[slot]), fold.terms);
         if fold.form == Form::Fused {
-            let sum = self.e.b.emit(Op::Fma, ty, &[self.value(term), self.value(other), before], 0)?;
+            let args = [self.value(term)?, self.value(other)?, before];
+            let sum = self.e.b.emit(Op::Fma, ty, &args, 0)?;
             self.after[slot] = self.if_fresh(sum, before)?;
             return Ok(());
         }
@@ -334,7 +358,7 @@ impl Body<'_, '_, '_, '_, '_> {
         self.after[slot] = match fold.form {
             Form::Partial(op @ (Op::SumS | Op::SumU)) => self.e.b.emit(op, ty, &[before, term], 0)?,
             Form::Partial(op) => {
-                let other = if op == Op::SumDistanceU { self.counted(other, Op::Add)? } else { self.value(other) };
+                let other = if op == Op::SumDistanceU { self.counted(other, Op::Add)? } else { self.value(other)? };
                 self.e.b.emit(op, ty, &[before, term, other], 0)?
             }
             _ => self.e.b.binary(fold.lane_op, before, term)?,

@@ -28,7 +28,8 @@ impl Emitter<'_, '_, '_> {
         let end = self.b.binary(Op::Add, j, len)?;
         for iteration in [j, self.b.binary_const(Op::Add, end, -1)?] {
             let variables = self.variables_at(strip, iteration, &self.carried_values(strip)?)?;
-            let there = &mut Strip::new(strip.version, &variables, self.arena)?;
+            let there = &mut Strip::new(analysis, &variables, self.arena)?;
+            there.imports = strip.imports;
             for check in analysis.instructions().filter(is_removed) {
                 let (holds, zero) = (self.first(there, f.args(check)[0])?, self.b.i64(0)?);
                 let exit = Exit::of_check(Status::InternalError, Exit::unpack(f[check].imm).site);

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::ir::{Block, Builder, Lane, Op, Shape, Type, Value};
 use crate::loops::STRIP;
 use crate::loops::arithmetic::{Stride, narrow_check};
-use crate::loops::plan::{Piece, VectorPlan};
+use crate::loops::plan::{JAM, Piece, VectorPlan};
 use crate::loops::recipe::{Id, Kind, Node};
 
 /// One use of a piece.
@@ -25,6 +25,22 @@ pub struct Run {
     pub locates_exit: bool,
 }
 
+impl Run {
+    /// For a piece without exits.
+    pub fn plain(piece: Piece, start: Value, len: Value) -> Run {
+        Run { piece, start, len, is_streaming: false, on_exit: Block::NONE, locates_exit: false }
+    }
+}
+
+/// How one of several jammed rows meets the others.
+#[derive(Clone, Copy, Default)]
+pub struct Relay {
+    /// What the row before would have stored.
+    pub incoming: Option<Value>,
+    /// Another row follows, so the store is left out.
+    pub is_followed: bool,
+}
+
 pub struct Body<'b, 's, 'e, 'f, 'c> {
     pub e: &'b mut Emitter<'e, 'f, 'c>,
     pub strip: &'b mut Strip<'s>,
@@ -35,6 +51,7 @@ pub struct Body<'b, 's, 'e, 'f, 'c> {
     pub chunks: ArrayVec<Value, 4>,
     /// In a masked piece, the live lanes are those of the latest iterations, so that the last of them has a known lane.
     pub is_late: bool,
+    pub relay: Relay,
     pub values: &'e mut [Value],
     /// The accumulators before the piece and after it, as `accumulators` lays them out.
     pub state: &'b [Value],
@@ -52,6 +69,25 @@ impl<'e> Emitter<'e, '_, '_> {
         run: Run,
         state: &[Value],
     ) -> Result<(Value, Vec<'e, Value>)> {
+        let mut later_rows = core::mem::replace(&mut self.jammed, self.arena.vec());
+        let mut relay = Relay { incoming: None, is_followed: !later_rows.is_empty() };
+        let mut outcome = self.row_of_piece(strip, plan, run, state, &mut relay)?;
+        for left in (0..later_rows.len()).rev() {
+            relay.is_followed = left > 0;
+            outcome = self.row_of_piece(&mut later_rows[JAM as usize - 2 - left], plan, run, state, &mut relay)?;
+        }
+        self.jammed = later_rows;
+        Ok(outcome)
+    }
+
+    fn row_of_piece(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        run: Run,
+        state: &[Value],
+        relay: &mut Relay,
+    ) -> Result<(Value, Vec<'e, Value>)> {
         self.assert_in_range(strip, run.start, run.len)?;
         let is_late = matches!(run.piece, Piece::Masked { .. }) && (plan.is_mirrored || plan.is_chained);
         let chunks = chunk_starts(self.b, run, is_late)?;
@@ -65,6 +101,7 @@ impl<'e> Emitter<'e, '_, '_> {
             lanes: run.piece.lanes(),
             chunks,
             is_late,
+            relay: *relay,
             values,
             state,
             after,
@@ -75,6 +112,7 @@ impl<'e> Emitter<'e, '_, '_> {
         }
         body.test_exits()?;
         body.accumulate()?;
+        *relay = body.relay;
         Ok((body.run.len, body.after))
     }
 }
@@ -106,8 +144,9 @@ impl Body<'_, '_, '_, '_, '_> {
         self.lanes / self.chunks.len() as u32
     }
 
-    pub fn value(&self, id: Id) -> Value {
-        self.values[id.index()]
+    pub fn value(&mut self, id: Id) -> Result<Value> {
+        let value = self.values[id.index()];
+        if self.e.b.ty(value).is_vector() { Ok(value) } else { self.splat(value, self.lanes) }
     }
 
     pub fn splat(&mut self, scalar: Value, lanes: u32) -> Result<Value> {
@@ -152,13 +191,12 @@ impl Body<'_, '_, '_, '_, '_> {
         let Piece::Overlapped { lanes, .. } = self.run.piece else {
             return self.within_count(like, !self.plan.is_mirrored);
         };
-        // A chunk that was pulled back repeats the iterations before where it would have been.
-        let ty = like.as_int();
-        let (positions, pulled) = (
-            self.positions(ty.lane(), self.run.start)?,
-            self.e.b.lanes(ty, |lane| i64::from(lane / lanes * lanes) - 1)?,
-        );
-        self.e.b.binary(Op::LtS, pulled, positions).map(Some)
+        // A chunk that is pulled back by `k` repeats its `k` earliest iterations.
+        let (ty, is_mirrored) = (like.as_int(), self.plan.is_mirrored);
+        let thresholds = self.e.b.lanes(ty, |lane| i64::from(if is_mirrored { lane } else { lane ^ (lanes - 1) }))?;
+        let len = self.e.b.resize(self.run.len, ty.lane(), true)?;
+        let len = self.splat(len, self.lanes)?;
+        self.e.b.binary(Op::LtS, thresholds, len).map(Some)
     }
 
     /// `value` in the fresh lanes, and `otherwise` in the rest.
@@ -199,13 +237,12 @@ impl Body<'_, '_, '_, '_, '_> {
     }
 
     fn node(&mut self, node: &Node, time: usize) -> Result<Value> {
-        let ty = self.ty(node.lane);
         match node.kind {
-            Kind::Const(bits) => self.e.b.make_const(ty, bits),
+            Kind::Const(bits) => self.e.b.make_const(Type::scalar(node.lane), bits),
+            Kind::Once(number) => Ok(self.strip.fixed_loads[usize::from(number)]),
             Kind::Fixed(value) => {
                 let value = self.e.first(self.strip, value)?;
-                let value = self.e.b.convert(Op::Narrow, value, node.lane)?;
-                self.splat(value, self.lanes)
+                self.e.b.convert(Op::Narrow, value, node.lane)
             }
             Kind::Counter(value) => {
                 let (first, stride, zero) =
@@ -220,7 +257,7 @@ impl Body<'_, '_, '_, '_, '_> {
             Kind::Gather(number) => self.gather(usize::from(number), node),
             Kind::Store(number) => self.store(usize::from(number), node, time).map(|()| Value::NONE),
             Kind::Exit { .. } => {
-                let leaves = self.value(node.args[0]);
+                let leaves = self.value(node.args[0])?;
                 self.leaving = Some(match self.leaving {
                     Some(earlier) => {
                         let leaves = self.fit(leaves, self.e.b.ty(earlier))?;
@@ -231,13 +268,19 @@ impl Body<'_, '_, '_, '_, '_> {
                 Ok(Value::NONE)
             }
             Kind::Variable(number) => Ok(self.state[self.plan.slot(usize::from(number))]),
-            Kind::Scan(number, op) => self.scan(usize::from(number), op, self.value(node.args[0])),
-            Kind::Shifted(number) => self.shifted(usize::from(number), self.value(node.args[0])),
+            Kind::Scan(number, op) => self.scan(usize::from(number), op, node.args[0]),
+            Kind::Shifted(number) => self.shifted(usize::from(number), node.args[0]),
         }
     }
 
     fn operation(&mut self, op: Op, node: &Node) -> Result<Value> {
-        let mut args: ArrayVec<Value, 3> = node.operands().map(|id| self.value(id)).collect();
+        let mut args: ArrayVec<Value, 3> = node.operands().map(|id| self.values[id.index()]).collect();
+        if node.is_uniform {
+            return self.e.b.emit(op, Type::scalar(node.lane), &args, 0);
+        }
+        for (arg, id) in args.iter_mut().zip(node.operands()) {
+            *arg = self.value(id)?;
+        }
         // Masks take the width of the last operand that is not a constant or a splat, as those fit any width for free.
         let is_uniform =
             |&&arg: &&Value| matches!(self.e.b[arg].op, Op::Const | Op::Splat) && self.e.b.ty(arg).is_mask();
@@ -271,7 +314,7 @@ impl Body<'_, '_, '_, '_, '_> {
         let live = self.within_count(self.e.b.ty(leaving), !self.plan.is_mirrored)?;
         let leaving = self.both(Some(leaving), live)?.unwrap_or(leaving);
         if live.is_some() && !self.is_late && self.plan.leaves_early() && !self.plan.only_searches() {
-            let before = self.first_set(leaving)?;
+            let before = self.before_first(leaving)?;
             self.run.len = self.e.b.binary(Op::MinU, self.run.len, before)?;
             return Ok(());
         }
@@ -291,21 +334,20 @@ impl Body<'_, '_, '_, '_, '_> {
         Ok(())
     }
 
-    fn first_set(&mut self, mask: Value) -> Result<Value> {
-        let bits = self.e.b.emit(Op::MaskBits, Type::I64, &[mask], 0)?;
-        self.e.b.unary(Op::Ctz, bits)
-    }
-
-    /// How many of the run's iterations come before the first whose lane is in `mask`, which is not empty.
+    /// How many of the run's iterations come before the first whose lane is in `mask`, or 64.
     fn before_first(&mut self, mask: Value) -> Result<Value> {
-        if self.chunks.len() == 1 && !self.is_late && !self.plan.is_mirrored {
-            return self.first_set(mask);
+        let (lanes, is_mirrored) = (self.chunk_lanes(), self.plan.is_mirrored);
+        let b = &mut *self.e.b;
+        let mut all = b.i64(0)?;
+        // Iteration `k` of the run gets bit `k`, from the top if lanes are mirrored.
+        for (chunk, &start) in self.chunks.iter().enumerate() {
+            let (mask, skip) = (part(b, mask, lanes, chunk as u32)?, b.binary(Op::Sub, start, self.run.start)?);
+            let (bits, top) = (b.emit(Op::MaskBits, Type::I64, &[mask], 0)?, b.i64(64 - i64::from(lanes))?);
+            let shift = if is_mirrored { b.binary(Op::Sub, top, skip)? } else { skip };
+            let bits = b.binary(Op::Shl, bits, shift)?;
+            all = b.binary(Op::Or, all, bits)?;
         }
-        let ty = self.e.b.ty(mask).as_int();
-        let (positions, never) = (self.positions(ty.lane(), self.run.start)?, self.e.b.make_const(ty, -1)?);
-        let chosen = self.e.b.select(mask, positions, never)?;
-        let least = self.e.b.emit(Op::Reduce, ty.element(), &[chosen], Op::MinU as i64)?;
-        self.e.b.resize(least, Lane::I64, false)
+        b.unary(if is_mirrored { Op::Clz } else { Op::Ctz }, all)
     }
 }
 

@@ -8,7 +8,7 @@ use arrayvec::ArrayVec;
 use super::body::{Body, concat, part};
 use crate::error::Result;
 use crate::ir::{Builder, Op, Type, Value};
-use crate::loops::recipe::identity;
+use crate::loops::recipe::{Id, identity};
 
 /// The most registers that a piece has of one value.
 type Registers = ArrayVec<Value, 16>;
@@ -38,10 +38,9 @@ pub fn weighted_sum(b: &mut Builder, vector: Value, factor: i64) -> Result<Value
 
 impl Body<'_, '_, '_, '_, '_> {
     /// Each register is scanned by itself, in doubling steps, so that only one operation a register waits for the last.
-    pub fn scan(&mut self, number: usize, op: Op, terms: Value) -> Result<Value> {
+    pub fn scan(&mut self, number: usize, op: Op, term: Id) -> Result<Value> {
+        let terms = self.counted(term, op)?;
         let (ty, slot) = (self.e.b.ty(terms), self.plan.slot(number));
-        let nothing = self.e.b.make_const(ty, identity(op, ty.lane()))?;
-        let terms = self.if_fresh(terms, nothing)?;
         let (b, mut carry, mut registers) = (&mut *self.e.b, self.state[slot], Registers::new());
         let lanes = b.ty(carry).lanes();
         let nothing = b.make_const(b.ty(carry), identity(op, ty.lane()))?;
@@ -60,16 +59,16 @@ impl Body<'_, '_, '_, '_, '_> {
     }
 
     /// Idle lanes hand the variable on unchanged.
-    pub fn shifted(&mut self, number: usize, next: Value) -> Result<Value> {
-        let carry = self.state[self.plan.slot(number)];
+    pub fn shifted(&mut self, number: usize, next: Id) -> Result<Value> {
+        let (carry, next) = (self.state[self.plan.slot(number)], self.value(next)?);
         let copies: Registers = (0..self.lanes / self.e.b.ty(carry).lanes()).map(|_| carry).collect();
         let carry = self.concat(&copies)?;
         let next = self.if_fresh(next, carry)?;
         slide(self.e.b, carry, next, 1)
     }
 
-    pub fn keep_last(&mut self, slot: usize, values: Value) -> Result {
-        let lanes = self.e.b.ty(self.state[slot]).lanes();
+    pub fn keep_last(&mut self, slot: usize, node: Id) -> Result {
+        let (lanes, values) = (self.e.b.ty(self.state[slot]).lanes(), self.value(node)?);
         self.after[slot] = last_lane(self.e.b, values, lanes)?;
         Ok(())
     }
@@ -77,16 +76,16 @@ impl Body<'_, '_, '_, '_, '_> {
     /// In the main loop, lane `l` runs the rule over every `lanes`-th term, with `factor^lanes`; weighting the lanes
     /// afterwards gives each term the power that it has in the loop. An edge has the variable as a scalar. It adds
     /// `factor * h` to its first live term, which is the rule's own first step, and weights at once.
-    pub fn horner(&mut self, slot: usize, factor: i64, terms: Value) -> Result {
+    pub fn horner(&mut self, slot: usize, factor: i64, term: Id) -> Result {
+        let mut terms = self.counted(term, Op::Add)?;
         let (ty, before) = (self.e.b.ty(terms), self.state[slot]);
         if self.e.b.ty(before).is_vector() {
             let scaled = self.e.b.binary_const(Op::Mul, before, power(factor, self.lanes))?;
             self.after[slot] = self.e.b.binary(Op::Add, scaled, terms)?;
             return Ok(());
         }
-        let zeros = self.e.b.make_const(ty, 0)?;
-        let mut terms = self.if_fresh(terms, zeros)?;
         if self.e.b.constant(before) != Some(0) {
+            let zeros = self.e.b.make_const(ty, 0)?;
             let scaled = self.e.b.binary_const(Op::Mul, before, factor)?;
             let (scaled, positions) = (self.splat(scaled, self.lanes)?, self.positions(ty.lane(), self.run.start)?);
             let is_first = self.e.b.binary(Op::Eq, positions, zeros)?;

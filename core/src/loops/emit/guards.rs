@@ -10,58 +10,97 @@ use crate::loops::plan::{AliasTest, Bytes, VectorPlan};
 use crate::opt::ranges::range_of;
 
 /// A run-time stride must be below this in magnitude, so that a strip's travel is far from overflowing.
-const MAX_STRIDE: i64 = 1 << 40;
+pub const MAX_STRIDE: i64 = 1 << 40;
 const MAX_TRAVEL: i64 = 2 * MAX_STRIDE * STRIP;
 
 /// Where to go when a condition fails.
 pub type Fail<'f> = &'f dyn Fn(Purpose) -> Block;
 
-impl Bound {
-    /// Whether its room can be turned into a number of steps. A division is worth it only for the loop's own test.
-    pub fn is_countable(&self) -> bool {
-        self.stride != Stride::Runtime(()) || matches!(self.purpose, Purpose::Exit(_))
-    }
-}
+/// In place of a block to fail to: the condition joins `Emitter::collected`.
+pub const COLLECT: Block = Block::NONE;
 
 impl Emitter<'_, '_, '_> {
+    pub fn demand(&mut self, condition: Value, otherwise: Block) -> Result {
+        if otherwise != COLLECT {
+            return self.b.require(condition, otherwise, &[]);
+        }
+        self.collected = self.b.binary(Op::And, self.collected, condition)?;
+        Ok(())
+    }
+
+    /// Emits `tests`, to be skipped if the test before the nest has passed.
+    pub fn unless_nest_is_safe(&mut self, tests: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.unless_nest_is_safe_give(|_| Ok([]), |e| tests(e).map(|()| [])).map(drop)
+    }
+
+    /// Likewise for tests that give values, which `instead` gives when they are skipped.
+    fn unless_nest_is_safe_give<const N: usize>(
+        &mut self,
+        instead: impl FnOnce(&mut Self) -> Result<[Value; N]>,
+        tests: impl FnOnce(&mut Self) -> Result<[Value; N]>,
+    ) -> Result<[Value; N]> {
+        let Some(is_safe) = self.is_nest_safe else { return tests(self) };
+        let (doubtful, passed) = (self.b.new_block(&[])?, self.b.new_block(&[Type::I64; N])?);
+        self.b.require(is_safe, doubtful, &[])?;
+        let values = instead(self)?;
+        self.b.jump(passed, &values)?;
+        if self.b.start(doubtful) {
+            let values = tests(self)?;
+            self.b.jump(passed, &values)?;
+        }
+        self.b.start(passed);
+        Ok(core::array::from_fn(|k| self.b.params(passed)[k]))
+    }
+
     /// The conditions that do not depend on how long the strip is.
     pub fn require_invariants(&mut self, strip: &mut Strip, fail: Fail) -> Result {
         for &(condition, truth, purpose) in strip.analysis.requirements.iter() {
             let condition = self.first(strip, condition)?;
             let holds = if truth { condition } else { self.b.unary(Op::Not, condition)? };
-            self.b.require(holds, fail(purpose), &[])?;
+            self.demand(holds, fail(purpose))?;
         }
         for &(ceiling, limit) in strip.analysis.ceilings.iter() {
             let (ceiling, limit) = (self.b.i64(ceiling)?, self.first(strip, limit)?);
             let holds = self.b.binary(Op::LtU, ceiling, limit)?;
-            self.b.require(holds, fail(Purpose::Split), &[])?;
+            self.demand(holds, fail(Purpose::Split))?;
         }
         Ok(())
     }
 
     /// The last iteration of the longest safe strip, and what it would be if strips had no greatest length.
-    pub fn safe_steps(&mut self, strip: &mut Strip, fail: Fail) -> Result<(Value, Value)> {
+    pub fn safe_steps(&mut self, strip: &mut Strip, most: i64, fail: Fail) -> Result<[Value; 2]> {
+        let own = &mut Strip::new(strip.analysis, strip.variables, self.arena)?;
+        let counted = |e: &mut Self| {
+            let uncapped = e.count_steps(own, Bound::is_exit, fail)?;
+            Ok([e.b.binary_const(Op::MinU, uncapped, most - 1)?, uncapped])
+        };
+        let [steps, uncapped] = self.unless_nest_is_safe_give(counted, |e| e.tested_steps(strip, most, fail))?;
+        // Paths that meet lose the range, which later tests fold on.
+        Ok([self.b.binary_const(Op::MinU, steps, most - 1)?, uncapped])
+    }
+
+    fn tested_steps(&mut self, strip: &mut Strip, most: i64, fail: Fail) -> Result<[Value; 2]> {
         let analysis = strip.analysis;
         self.require_invariants(strip, fail)?;
         let uncapped = self.count_steps(strip, Bound::is_countable, fail)?;
-        let steps = self.b.binary_const(Op::MinU, uncapped, STRIP - 1)?;
+        let steps = self.b.binary_const(Op::MinU, uncapped, most - 1)?;
         if analysis.bounds.iter().all(Bound::is_countable) && analysis.lookups.is_empty() {
-            return Ok((steps, uncapped));
+            return Ok([steps, uncapped]);
         }
         // The other tests only say yes or no. Halving finds a strip that is at least half as long as the longest.
         let (retry, params) = self.begin_loop(&[steps])?;
-        let (halve, steps) = (self.b.new_cold_block(&[])?, self.b.binary_const(Op::MinU, params[0], STRIP - 1)?);
+        let (halve, steps) = (self.b.new_cold_block(&[])?, self.b.binary_const(Op::MinU, params[0], most - 1)?);
         self.require_steps(strip, |bound| !bound.is_countable(), steps, halve)?;
         let safe = self.b.new_block_in(Block::NONE, [])?;
         self.b.jump(safe, &[])?;
         if self.b.start(halve) {
             let can_shrink = self.b.binary_const(Op::Ne, steps, 0)?;
-            self.b.require(can_shrink, fail(Purpose::Check), &[])?;
+            self.demand(can_shrink, fail(Purpose::Check))?;
             let half = self.b.binary_const(Op::ShrU, steps, 1)?;
             self.b.jump(retry, &[half])?;
         }
         self.b.start(safe);
-        Ok((steps, uncapped))
+        Ok([steps, uncapped])
     }
 
     /// Requires the chosen bounds to hold in iteration 0, and gives the last iteration in which they all do.
@@ -70,7 +109,7 @@ impl Emitter<'_, '_, '_> {
         for bound in strip.analysis.bounds.iter().filter(|bound| is_chosen(bound)) {
             let (first, limit, otherwise) =
                 (self.first_span(strip, bound)?, self.limit(strip, bound.limit)?, fail(bound.purpose));
-            self.require_span(first, first, bound.relation, limit, otherwise)?;
+            self.require_span(Some(first.low), first, bound.relation, limit, otherwise)?;
             let own = match bound.stride {
                 Stride::Known(0) => continue,
                 Stride::Known(stride) => {
@@ -102,12 +141,12 @@ impl Emitter<'_, '_, '_> {
             let (first, limit) = (self.first_span(strip, bound)?, self.limit(strip, bound.limit)?);
             let stride = self.checked_stride(strip, bound.term, bound.stride, otherwise)?;
             let all = first.swept(self.b, stride, steps)?;
-            self.require_span(first, all, bound.relation, limit, otherwise)?;
+            self.require_span(Some(first.low), all, bound.relation, limit, otherwise)?;
         }
         self.require_lookups(strip, steps, otherwise)
     }
 
-    fn first_span(&mut self, strip: &mut Strip, bound: &Bound) -> Result<Span<Value>> {
+    pub fn first_span(&mut self, strip: &mut Strip, bound: &Bound) -> Result<Span<Value>> {
         let term = self.term(strip, bound.term)?;
         let first = self.b.apply_const(Op::Add, term, bound.offset)?;
         Span::new(self.b, first, bound.extent)
@@ -128,38 +167,38 @@ impl Emitter<'_, '_, '_> {
         Ok(Stride::Known(known))
     }
 
-    fn require_within(&mut self, value: Value, least: i64, most: i64, otherwise: Block) -> Result {
+    pub fn require_within(&mut self, value: Value, least: i64, most: i64, otherwise: Block) -> Result {
         let shifted = self.b.binary_const(Op::Add, value, -least)?;
         let holds = self.b.binary_const(Op::LeU, shifted, most - least)?;
-        self.b.require(holds, otherwise, &[])
+        self.demand(holds, otherwise)
     }
 
-    /// `all` is what `first` sweeps. A span that starts far enough from the ends of the range cannot reach them.
-    fn require_span(
+    /// `all` is what one strip sweeps from `first`, if that is given. A span that starts far enough from the ends of the range cannot reach them.
+    pub fn require_span(
         &mut self,
-        first: Span<Value>,
+        first: Option<Value>,
         all: Span<Value>,
         relation: Relation,
         limit: Value,
         otherwise: Block,
     ) -> Result {
-        let is_clear = |b: &crate::ir::Builder| {
-            let start = range_of(b, first.low);
+        let is_clear = |first: Value| {
+            let start = range_of(self.b, first);
             let floor = if relation.signed {
                 i64::MIN + MAX_TRAVEL
-            } else if all.low == first.low {
+            } else if all.low == first {
                 0
             } else {
                 MAX_TRAVEL
             };
             start.min >= floor && (!relation.signed || start.max <= i64::MAX - MAX_TRAVEL)
         };
-        if relation.side != Side::Either && all.low != all.high && !is_clear(self.b) {
+        if relation.side != Side::Either && all.low != all.high && !first.is_some_and(is_clear) {
             let is_unbroken = all.is_unbroken(self.b, relation)?;
-            self.b.require(is_unbroken, otherwise, &[])?;
+            self.demand(is_unbroken, otherwise)?;
         }
         let holds = all.satisfies(self.b, relation, limit)?;
-        self.b.require(holds, otherwise, &[])
+        self.demand(holds, otherwise)
     }
 
     /// Looks up all the bytes that a strip's raw accesses touch, once for each walk.
@@ -183,7 +222,7 @@ impl Emitter<'_, '_, '_> {
             let width = self.b.binary(Op::Sub, all.high, all.low)?;
             let bytes = self.b.binary_const(Op::Add, width, 1)?;
             let holds = self.b.emit(Op::Addressable, Type::BOOL, &[all.low, bytes], writes)?;
-            self.b.require(holds, otherwise, &[])?;
+            self.demand(holds, otherwise)?;
         }
         Ok(())
     }
@@ -201,7 +240,7 @@ impl Emitter<'_, '_, '_> {
         {
             let stride = self.stream_stride(strip, access.stream)?;
             let is_unit = self.b.binary_const(Op::Eq, stride, layout.stride)?;
-            self.b.require(is_unit, otherwise, &[])?;
+            self.demand(is_unit, otherwise)?;
         }
         for &test in plan.alias_tests.iter() {
             let holds = match test {
@@ -217,9 +256,29 @@ impl Emitter<'_, '_, '_> {
                     one.is_apart(self.b, other)?
                 }
             };
-            self.b.require(holds, otherwise, &[])?;
+            self.demand(holds, otherwise)?;
         }
         Ok(())
+    }
+
+    /// All the bytes of a stream that iterations up to `steps` touch.
+    pub fn strip_bytes(
+        &mut self,
+        strip: &mut Strip,
+        number: u8,
+        steps: Value,
+        otherwise: Block,
+    ) -> Result<Span<Value>> {
+        let own = strip.analysis.accesses.iter().filter(|access| access.stream == number);
+        let first = own.clone().map(|access| i64::from(access.offset)).min().unwrap_or(0);
+        let end = own.map(|access| i64::from(access.offset) + i64::from(access.ty.bytes())).max().unwrap_or(1);
+        let (start, stride) = (self.stream_start(strip, number)?, self.stream_stride(strip, number)?);
+        let stride = match strip.analysis.streams[usize::from(number)].evolution.stride() {
+            Some(Stride::Known(known)) => Stride::Known(known),
+            _ => self.require_within(stride, -MAX_STRIDE, MAX_STRIDE, otherwise).map(|()| Stride::Runtime(stride))?,
+        };
+        let start = self.b.apply_const(Op::Add, start, first)?;
+        Span::new(self.b, start, end - 1 - first)?.swept(self.b, stride, steps)
     }
 
     fn bytes(&mut self, strip: &mut Strip, plan: &VectorPlan, bytes: Bytes, steps: Value) -> Result<Span<Value>> {

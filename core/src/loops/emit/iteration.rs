@@ -3,14 +3,23 @@
 use super::{Emitter, Strip};
 use crate::arena::Vec;
 use crate::error::Result;
-use crate::ir::{Address, Block, Op, Value};
-use crate::loops::analysis::{Evolution, Outcome};
+use crate::ir::{Address, Block, Op, Type, Value};
+use crate::loops::analysis::{Access, Evolution, Outcome};
 
 pub enum Counters<'c, 's> {
     /// Nothing is known, so nothing is left out.
     AsWritten,
-    /// It is iteration `j + ahead` of a strip, whose tests stand in for the checks and branches that they decide.
-    InStrip { strip: &'c mut Strip<'s>, j: Value, ahead: i64 },
+    InStrip(InStrip<'c, 's>),
+}
+
+/// Iteration `j + ahead` of a strip, whose tests stand in for the checks and branches that they decide.
+pub struct InStrip<'c, 's> {
+    pub strip: &'c mut Strip<'s>,
+    pub j: Value,
+    pub ahead: i64,
+    /// What a recurrence stored in the iterations before, the nearest first, and what it has in this one.
+    pub stored: &'c mut [Value],
+    pub latest: Value,
 }
 
 impl<'e> Emitter<'e, '_, '_> {
@@ -19,7 +28,7 @@ impl<'e> Emitter<'e, '_, '_> {
         let (l, f) = (self.l, self.l.f);
         let variables = match &counters {
             Counters::AsWritten => self.arena.collect(l.variables().iter().copied())?,
-            Counters::InStrip { strip, .. } => self.arena.collect(strip.carried())?,
+            Counters::InStrip(InStrip { strip, .. }) => self.arena.collect(strip.carried())?,
         };
         variables.iter().zip(values).for_each(|(&old, &new)| self.copier.set(old, new));
         l.blocks().for_each(|block| self.copier.set_block(block, Block::NONE));
@@ -37,6 +46,10 @@ impl<'e> Emitter<'e, '_, '_> {
                 variables.iter().try_for_each(|&variable| {
                     Result::Ok(next.try_push(self.operand(&mut counters, l.next(variable))?)?)
                 })?;
+                if let Counters::InStrip(InStrip { stored: stored @ [_, ..], latest, .. }) = counters {
+                    stored.rotate_right(1);
+                    stored[0] = latest;
+                }
                 return Ok(Some(next));
             }
             falls_through = self.scalar_terminator(&mut counters, block, blocks.peek().copied())?;
@@ -46,7 +59,7 @@ impl<'e> Emitter<'e, '_, '_> {
 
     /// In a strip, a predictable value is computed only where it is used as data.
     fn operand(&mut self, counters: &mut Counters, value: Value) -> Result<Value> {
-        if let Counters::InStrip { strip, j, ahead } = counters
+        if let Counters::InStrip(InStrip { strip, j, ahead, .. }) = counters
             && self.l.slot(value).is_some()
             && strip.analysis.evolution(value).is_predictable()
         {
@@ -63,11 +76,11 @@ impl<'e> Emitter<'e, '_, '_> {
 
     fn scalar_instruction(&mut self, counters: &mut Counters, value: Value) -> Result {
         let f = self.l.f;
-        if let Counters::InStrip { strip, j, ahead } = counters {
+        if let Counters::InStrip(InStrip { strip, .. }) = counters {
             let analysis = strip.analysis;
             if analysis.evolution(value).is_predictable()
                 || analysis.outcome(value) != Outcome::Open
-                || f[value].op == Op::Poll
+                || f[value].op == Op::Poll && !analysis.calls_host
             {
                 return Ok(());
             }
@@ -79,16 +92,7 @@ impl<'e> Emitter<'e, '_, '_> {
             if let Some(access) =
                 analysis.access(value).filter(|access| analysis.stream(access).evolution.is_predictable())
             {
-                let (base, index, address) = self.scalar_address(strip, access.stream, access.offset, *j, *ahead)?;
-                let new = match f.args(value).get(2) {
-                    Some(&stored) => {
-                        let args = [base, index, self.operand(counters, stored)?];
-                        self.b.emit(Op::Store, f.ty(value), &args, address.pack())?
-                    }
-                    None => self.b.emit(Op::Load, f.ty(value), &[base, index], address.pack())?,
-                };
-                self.copier.set(value, new);
-                return Ok(());
+                return self.scalar_access(counters, access);
             }
             if !self.is_needed_in_strip(strip, value) {
                 return Ok(());
@@ -96,6 +100,23 @@ impl<'e> Emitter<'e, '_, '_> {
             self.map_operands(counters, f.args(value))?;
         }
         self.copier.copy(self.b, value).map(drop)
+    }
+
+    fn scalar_access(&mut self, counters: &mut Counters, access: &Access) -> Result {
+        let stored = self.l.f.args(access.value).get(2).map(|&stored| self.operand(counters, stored)).transpose()?;
+        let Counters::InStrip(at) = counters else { return Ok(()) };
+        if let Some(back) = at.strip.analysis.recalls(access) {
+            self.copier.set(access.value, at.stored[back as usize - 1]);
+            return Ok(());
+        }
+        let (base, index, address) = self.scalar_address(at.strip, access.stream, access.offset, at.j, at.ahead)?;
+        let new = match stored {
+            Some(stored) => self.b.emit(Op::Store, Type::VOID, &[base, index, stored], address.pack())?,
+            None => self.b.emit(Op::Load, access.ty, &[base, index], address.pack())?,
+        };
+        at.latest = stored.unwrap_or(at.latest);
+        self.copier.set(access.value, new);
+        Ok(())
     }
 
     /// The condition of a decided check or branch is usually of no other use.
@@ -139,7 +160,7 @@ impl<'e> Emitter<'e, '_, '_> {
         let (l, f) = (self.l, self.l.f);
         let (end, successors) = match counters {
             Counters::AsWritten => (f[block].terminator, f.successors(block)),
-            Counters::InStrip { strip, .. } => (f[block].terminator, strip.analysis.successors(block)),
+            Counters::InStrip(InStrip { strip, .. }) => (f[block].terminator, strip.analysis.successors(block)),
         };
         if let &[next] = successors.as_slice() {
             if Some(next) == next_in_order && l.cfg.preds(next).len() == 1 && f.params(next).is_empty() {

@@ -16,6 +16,7 @@ mod body;
 mod chains;
 mod guards;
 mod iteration;
+mod nest;
 mod scalar;
 mod short;
 mod strip;
@@ -43,6 +44,12 @@ struct Emitter<'e, 'f, 'c> {
     l: Loop<'e>,
     options: &'e Options,
     arena: Arena<'e>,
+    /// The conjunction of the conditions that were demanded without a block to fail to.
+    collected: Value,
+    /// Whether the test before the nest has passed, if there is one.
+    is_nest_safe: Option<Value>,
+    /// The later rows, while jammed ones are being emitted.
+    jammed: Vec<'e, Strip<'e>>,
 }
 
 /// Where a strip goes when it does not leave the loop. Its block takes the variables, the iterations owed to the loop
@@ -53,19 +60,19 @@ struct Round {
     fuel: Value,
 }
 
-/// Replaces the jump that ends `preheader`, and the loop that it enters.
-pub fn emit(
-    plan: &Plan,
-    preheader: Block,
-    b: &mut Builder,
-    copier: &mut Copier,
-    options: &Options,
-    arena: Arena,
-) -> Result {
+/// Replaces the jump into the loop, and the loop.
+pub fn emit(plan: &Plan, b: &mut Builder, copier: &mut Copier, options: &Options, arena: Arena) -> Result {
     let l = plan.l;
     copier.replace(l);
-    let initial = arena.collect(l.variables().iter().map(|&variable| copier.get(l.incoming(preheader, variable))))?;
-    let e = &mut Emitter { b, copier, l, options, arena };
+    let initial =
+        arena.collect(l.variables().iter().map(|&variable| copier.get(l.incoming(l.preheader(), variable))))?;
+    let e =
+        &mut Emitter { b, copier, l, options, arena, collected: Value::NONE, is_nest_safe: None, jammed: arena.vec() };
+    if let Some(nest) = &plan.nest {
+        let is_safe = e.nest_is_safe(nest, &plan.versions[0])?;
+        e.is_nest_safe = Some(is_safe);
+        nest.jam.iter().try_for_each(|jam| e.jammed_rows(nest, jam, &plan.versions[0], is_safe))?;
+    }
     let round_types = || l.variables().iter().map(|&variable| l.f.ty(variable)).chain([Type::I64; 2]);
     let long = Round { block: e.b.new_block_in(e.b.current_loop(), round_types())?, fuel: e.b.i64(FIRST_FUEL)? };
     e.short_loop(plan, &initial, long)?;
@@ -133,36 +140,60 @@ impl<'e> Emitter<'e, '_, '_> {
         self.b.start(work);
         self.require_no_interrupt(stuck)?;
         let round = Round { block: header, fuel: self.b.i64(FIRST_FUEL)? };
-        for (number, version) in plan.versions.iter().enumerate() {
-            let other = if number + 1 < plan.versions.len() { self.b.new_block(&[])? } else { stuck };
-            self.strip(version, variables, other, stuck, round)?;
-            if other == stuck || !self.b.start(other) {
-                break;
-            }
+        let other = if plan.versions.len() > 1 { self.b.new_block(&[])? } else { stuck };
+        self.strip(&plan.versions[0], variables, None, [other, stuck], round)?;
+        if let Some(version) = plan.versions.get(1).filter(|_| self.b.start(other)) {
+            // A version that assumes nothing would never hand back to the better one, so it gets fuel too.
+            let is_stopgap = plan.versions[0].splits_range() && !version.splits_range();
+            let round = if is_stopgap { self.refuelled(header, fuel)? } else { round };
+            self.strip(version, variables, is_stopgap.then_some(fuel), [stuck; 2], round)?;
         }
         self.b.start(stuck);
-        let doubled = self.b.binary(Op::Add, fuel, fuel)?;
-        let doubled = self.b.binary_const(Op::MinU, doubled, STRIP)?;
-        self.go_round(Round { block: header, fuel: doubled }, variables, fuel)?;
+        let again = self.refuelled(header, fuel)?;
+        self.go_round(again, variables, fuel)?;
         self.b.start(checked);
         self.loop_as_written(variables, owed, Round { block: header, fuel })
     }
 
-    /// Runs one strip of `version`. If its assumptions do not hold, goes to `other`; if its first iteration is not safe, to `stuck`.
-    fn strip(&mut self, version: &Version, variables: &[Value], other: Block, stuck: Block, round: Round) -> Result {
-        let strip = &mut Strip::new(version, variables, self.arena)?;
+    fn refuelled(&mut self, block: Block, fuel: Value) -> Result<Round> {
+        let doubled = self.b.binary(Op::Add, fuel, fuel)?;
+        Ok(Round { block, fuel: self.b.binary_const(Op::MinU, doubled, STRIP)? })
+    }
+
+    /// Runs one strip of `version`, about as long as `fuel` at the most. If its assumptions do not hold, goes to `other`;
+    /// if its first iteration is not safe, to `stuck`.
+    fn strip(
+        &mut self,
+        version: &Version,
+        variables: &[Value],
+        fuel: Option<Value>,
+        [other, stuck]: [Block; 2],
+        round: Round,
+    ) -> Result {
+        let strip = &mut Strip::new(&version.analysis, variables, self.arena)?;
         let fail = |purpose: Purpose| if purpose == Purpose::Split { other } else { stuck };
-        let (steps, uncapped) = self.safe_steps(strip, &fail)?;
-        let count = self.b.binary_const(Op::Add, steps, 1)?;
+        let [mut steps, uncapped] = self.safe_steps(strip, version.strip, &fail)?;
+        if let Some(fuel) = fuel {
+            let edge = version.vector.as_ref().map_or(1, |plan| plan.pieces.edge.lanes());
+            let most = self.b.binary_const(Op::Add, fuel, i64::from(edge) - 1 - FIRST_FUEL)?;
+            steps = self.b.binary(Op::MinU, steps, most)?;
+        }
+        // As a difference, it is not taken apart again wherever it is used.
+        let minus_one = self.b.i64(-1)?;
+        let count = self.b.number(Op::Sub, Type::I64, &[steps, minus_one], 0)?;
         let none = self.b.i64(0)?;
         let start = self.joined(&[none], &self.carried_values(strip)?)?;
         let (scalar, done) = (self.block_for(&start)?, self.block_for(&start)?);
         let mut unfit = None;
         if let Ok(plan) = &version.vector {
             let block = *unfit.insert(self.b.new_block(&[])?);
-            self.require_vector_safety(strip, plan, steps, Some(plan.pieces.main_lanes), block)?;
+            if plan.is_speculative() {
+                self.unless_nest_is_safe(|e| {
+                    e.require_vector_safety(strip, plan, steps, Some(plan.pieces.main_lanes), block)
+                })?;
+            }
             let leftover = if version.unroll > 0 { scalar } else { self.b.new_cold_block(&self.types(&start)?)? };
-            self.vector_strip(strip, plan, vector::Counts { count, uncapped }, &start, [done, leftover])?;
+            self.vector_strip(strip, plan, &plan.pieces, vector::Counts { count, uncapped }, &start, [done, leftover])?;
             if leftover != scalar && self.b.start(leftover) {
                 self.hand_over(strip, plan.pieces.edge.lanes(), round)?;
             }
@@ -174,7 +205,7 @@ impl<'e> Emitter<'e, '_, '_> {
             if version.unroll > 0 { self.b.jump(scalar, &start)? } else { self.b.jump(stuck, &[])? }
         }
         if self.b.start(scalar) {
-            self.scalar_strip(strip, count, done)?;
+            self.scalar_strip(strip, version.unroll, count, done)?;
         }
         if self.b.start(done) {
             let state = self.params(done)?;

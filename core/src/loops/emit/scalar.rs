@@ -1,27 +1,26 @@
 //! The scalar loops of a strip: no hoisted checks, and the source's order of accesses.
 
-use super::{Counters, Emitter, Strip};
+use super::iteration::{Counters, InStrip};
+use super::{Emitter, Strip};
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Value};
-
-/// Two loops mispredict two exits, which a short strip cannot afford.
-const LEAST_TO_UNROLL: i64 = 65;
+use crate::loops::plan::SHORT;
 
 impl Emitter<'_, '_, '_> {
     /// From a block whose parameters are the iterations done, fewer than `count`, and the carried variables.
     /// `done` takes the same.
-    pub fn scalar_strip(&mut self, strip: &mut Strip, count: Value, done: Block) -> Result {
+    pub fn scalar_strip(&mut self, strip: &mut Strip, unroll: u32, count: Value, done: Block) -> Result {
         self.count(Counter::ScalarStrips)?;
-        let (mut state, unroll) = (self.params(self.b.current())?, i64::from(strip.version.unroll));
+        let mut state = self.params(self.b.current())?;
         if unroll > 1 {
-            let rolled = self.block_for(&state)?;
-            let left = self.b.binary(Op::Sub, count, state[0])?;
-            let least = self.b.i64(LEAST_TO_UNROLL)?;
-            let is_long = self.b.binary(Op::LeS, least, left)?;
+            // Two loops mispredict two exits, which a short strip cannot afford.
+            let (rolled, left) = (self.block_for(&state)?, self.b.binary(Op::Sub, count, state[0])?);
+            let short = self.b.i64(SHORT.into())?;
+            let is_long = self.b.binary(Op::LtS, short, left)?;
             self.b.require(is_long, rolled, &state)?;
             // At least one iteration is left over, so that the rolled loop need not test for none.
-            let end = self.b.binary_const(Op::Add, count, -unroll)?;
-            self.scalar_loop(strip, &state, unroll, end, rolled)?;
+            let end = self.b.binary_const(Op::Add, count, -i64::from(unroll))?;
+            self.scalar_loop(strip, &state, unroll.into(), end, rolled)?;
             if !self.b.start(rolled) {
                 return Ok(());
             }
@@ -31,18 +30,28 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Runs `unroll` iterations at a time, once and then while fewer than `end` are done.
-    fn scalar_loop(&mut self, strip: &mut Strip, state: &[Value], unroll: i64, end: Value, done: Block) -> Result {
-        let (header, mut state) = self.begin_loop(state)?;
-        let j = state.remove(0);
-        let len = self.b.i64(unroll)?;
+    pub fn scalar_loop(&mut self, strip: &mut Strip, state: &[Value], unroll: i64, end: Value, done: Block) -> Result {
+        let (mut values, carried) = (self.joined(state, &[])?, state.len());
+        if let Some(recurrence) = strip.analysis.recurrence {
+            let store = strip.analysis.accesses[usize::from(recurrence.store)];
+            for back in 1..=recurrence.distance {
+                let (base, index, address) =
+                    self.scalar_address(strip, store.stream, store.offset, state[0], -i64::from(back))?;
+                values.try_push(self.b.emit(Op::Load, store.ty, &[base, index], address.pack())?)?;
+            }
+        }
+        let (header, mut values) = self.begin_loop(&values)?;
+        let (j, len) = (values[0], self.b.i64(unroll)?);
         self.assert_in_range(strip, j, len)?;
         for ahead in 0..unroll {
-            let Some(carried) = self.iteration(Counters::InStrip { strip, j, ahead }, &state)? else { return Ok(()) };
-            state = carried;
+            let (variables, stored) = values.split_at_mut(carried);
+            let counters = Counters::InStrip(InStrip { strip, j, ahead, stored, latest: Value::NONE });
+            let Some(next) = self.iteration(counters, &variables[1..])? else { return Ok(()) };
+            variables[1..].copy_from_slice(&next);
         }
-        let next = self.b.binary(Op::Add, j, len)?;
-        self.close_loop(header, &self.joined(&[next], &state)?, end)?;
-        self.b.jump(done, &self.joined(&[next], &state)?)
+        values[0] = self.b.binary(Op::Add, j, len)?;
+        self.close_loop(header, &values, end)?;
+        self.b.jump(done, &values[..carried])
     }
 
     /// Goes round while `state[0]` is below `end`, and otherwise goes on.

@@ -1,89 +1,101 @@
 //! The usual case comes first: the whole loop is short and safe, and one vector piece without a branch runs it.
+//! A loop that has no such piece gets one plain scalar loop.
 
 use super::body::Run;
 use super::{Emitter, Round, Strip};
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Value};
-use crate::loops::analysis::{Bound, Purpose};
-use crate::loops::plan::{Piece, Plan, VectorPlan};
+use crate::loops::analysis::Bound;
+use crate::loops::plan::{Piece, Plan, SHORT, VectorPlan, Version};
+
+/// A whole loop that has passed its tests.
+#[derive(Clone, Copy)]
+struct Short {
+    count: Value,
+    /// The count is all the room that the loop's own test leaves.
+    is_spent: bool,
+    /// Where to go with nothing done, and with something.
+    unfit: Block,
+    long: Round,
+}
 
 impl Emitter<'_, '_, '_> {
     /// Whatever this cannot do goes to `long`.
     pub fn short_loop(&mut self, plan: &Plan, initial: &[Value], long: Round) -> Result {
+        let unfit = self.b.new_block(&[])?;
+        match plan.short_version() {
+            Some(version) => self.short_version(version, initial, unfit, long)?,
+            None => self.b.jump(unfit, &[])?,
+        }
         let none = self.b.i64(0)?;
-        let version = plan
-            .versions
-            .iter()
-            .find(|version| version.analysis.bounds.iter().all(|bound| bound.purpose != Purpose::Split));
-        let Some((version, Ok(vector))) = version.map(|version| (version, &version.vector)) else {
-            return self.go_round(long, initial, none);
-        };
-        let is_exit = |bound: &Bound| matches!(bound.purpose, Purpose::Exit(_));
-        let exits = version.analysis.bounds.iter().filter(|bound| is_exit(bound)).count();
-        let Some(longest) = vector.pieces.short.first().filter(|_| exits > 0) else {
-            return self.go_round(long, initial, none);
-        };
-        let (strip, unfit) = (&mut Strip::new(version, initial, self.arena)?, self.b.new_block(&[])?);
-        let steps = self.count_steps(strip, is_exit, &|_| unfit)?;
-        let is_short = self.b.binary_const(Op::LtU, steps, longest.lanes().into())?;
-        self.b.require(is_short, unfit, &[])?;
+        if self.b.start(unfit) { self.go_round(long, initial, none) } else { Ok(()) }
+    }
+
+    fn short_version(&mut self, version: &Version, initial: &[Value], unfit: Block, long: Round) -> Result {
+        let (analysis, vector) =
+            (&version.analysis, version.vector.as_ref().ok().filter(|plan| !plan.pieces.short.is_empty()));
+        let strip = &mut Strip::new(analysis, initial, self.arena)?;
+        let steps = self.count_steps(strip, Bound::is_exit, &|_| unfit)?;
+        self.require_within(steps, 0, i64::from(vector.map_or(SHORT, |plan| plan.pieces.short[0].lanes())) - 1, unfit)?;
         self.require_no_interrupt(unfit)?;
-        self.require_invariants(strip, &|_| unfit)?;
-        self.require_steps(strip, |bound| !is_exit(bound), steps, unfit)?;
-        self.require_vector_safety(strip, vector, steps, None, unfit)?;
-        let is_spent =
-            exits == 1 && version.analysis.finish.is_some_and(|finish| version.analysis.is_counted_by(finish));
-        let count = self.b.binary_const(Op::Add, steps, 1)?;
-        for (number, &piece) in vector.pieces.short.iter().enumerate() {
-            let shorter = if number + 1 < vector.pieces.short.len() { self.b.new_block(&[])? } else { unfit };
+        self.unless_nest_is_safe(|e| {
+            e.require_invariants(strip, &|_| unfit)?;
+            e.require_steps(strip, |bound| !bound.is_exit(), steps, unfit)?;
+            vector.map_or(Ok(()), |plan| e.require_vector_safety(strip, plan, steps, None, unfit))
+        })?;
+        let exits = analysis.bounds.iter().filter(|bound| bound.is_exit()).count();
+        let is_spent = exits == 1 && analysis.finish.is_some_and(|finish| analysis.is_counted_by(finish));
+        let short = Short { count: self.b.binary_const(Op::Add, steps, 1)?, is_spent, unfit, long };
+        let Some(plan) = vector else { return self.short_scalar(strip, short) };
+        for (number, &piece) in plan.pieces.short.iter().enumerate() {
+            let shorter = if number + 1 < plan.pieces.short.len() { self.b.new_block(&[])? } else { unfit };
             if piece.least() > 1 {
                 let least = self.b.i64(piece.least().into())?;
-                let is_enough = self.b.binary(Op::LeS, least, count)?;
+                let is_enough = self.b.binary(Op::LeS, least, short.count)?;
                 self.b.require(is_enough, shorter, &[])?;
             }
-            self.short_piece(strip, vector, piece, count, is_spent, unfit, long)?;
+            self.short_piece(strip, plan, piece, short)?;
             if shorter == unfit || !self.b.start(shorter) {
                 break;
             }
         }
-        if self.b.start(unfit) { self.go_round(long, initial, none) } else { Ok(()) }
+        Ok(())
     }
 
-    #[expect(clippy::too_many_arguments)]
-    fn short_piece(
-        &mut self,
-        strip: &mut Strip,
-        plan: &VectorPlan,
-        piece: Piece,
-        count: Value,
-        is_spent: bool,
-        unfit: Block,
-        long: Round,
-    ) -> Result {
+    fn short_scalar(&mut self, strip: &mut Strip, short: Short) -> Result {
+        self.count(Counter::ScalarStrips)?;
+        let none = self.b.i64(0)?;
+        let start = self.joined(&[none], &self.carried_values(strip)?)?;
+        let done = self.block_for(&start)?;
+        self.scalar_loop(strip, &start, 1, short.count, done)?;
+        if self.b.start(done) {
+            let state = self.params(done)?;
+            self.finish(strip, short.count, &state[1..], short.is_spent, short.long)?;
+        }
+        Ok(())
+    }
+
+    fn short_piece(&mut self, strip: &mut Strip, plan: &VectorPlan, piece: Piece, short: Short) -> Result {
+        let Short { count, is_spent, unfit, long } = short;
         self.count(Counter::VectorStrips)?;
-        let (start, one) = (self.b.i64(0)?, self.b.i64(1)?);
+        let start = self.b.i64(0)?;
         let state = self.begin_accumulators(strip, plan, piece.lanes())?;
-        let on_exit = if plan.only_searches() { self.block_for(&[start])? } else { unfit };
-        let run = Run { piece, start, len: count, is_streaming: false, on_exit, locates_exit: on_exit != unfit };
+        let stopped = self.block_for(&self.joined(&[start], &self.carried_values(strip)?)?)?;
+        let found = self.block_for(&[start])?;
+        let on_exit = if plan.only_searches() { found } else { unfit };
+        let run = Run { on_exit, locates_exit: on_exit == found, ..Run::plain(piece, start, count) };
         let (len, state) = self.piece(strip, plan, run, &state)?;
         let carried = self.end_accumulators(strip, plan, len, &state)?;
         if len != count {
-            let (is_whole, stopped) = (self.b.binary(Op::Eq, len, count)?, self.b.new_block(&[])?);
-            self.b.require(is_whole, stopped, &[])?;
-            self.finish(strip, count, &carried, is_spent, long)?;
-            if self.b.start(stopped) {
-                let variables = self.variables_at(strip, len, &carried)?;
-                self.go_round(long, &variables, one)?;
-            }
-        } else {
-            self.finish(strip, count, &carried, is_spent, long)?;
+            let is_whole = self.b.binary(Op::Eq, len, count)?;
+            self.b.require(is_whole, stopped, &self.joined(&[len], &carried)?)?;
         }
-        if on_exit != unfit && self.b.start(on_exit) {
-            let skipped = self.b.params(on_exit)[0];
+        self.finish(strip, count, &carried, is_spent, long)?;
+        if self.b.start(found) {
+            let skipped = self.b.params(found)[0];
             let carried = self.end_accumulators(strip, plan, skipped, &[])?;
-            let variables = self.variables_at(strip, skipped, &carried)?;
-            self.go_round(long, &variables, one)?;
+            self.b.jump(stopped, &self.joined(&[skipped], &carried)?)?;
         }
-        Ok(())
+        if self.b.start(stopped) { self.hand_over(strip, 1, long) } else { Ok(()) }
     }
 }

@@ -6,13 +6,13 @@ use crate::error::Result;
 use crate::ir::{Lane, Op, Value};
 use crate::loops::analysis::{Analysis, Evolution, Finish, Limit, Term};
 use crate::loops::arithmetic::{Stride, Words};
-use crate::loops::plan::Version;
 
 pub struct Strip<'s> {
-    pub version: &'s Version<'s>,
     pub analysis: &'s Analysis<'s>,
     /// The new values of the loop's variables in iteration 0.
     pub variables: &'s [Value],
+    /// Old values from outside the loop, and what stands for them if the strip is not in the current row of its nest.
+    pub imports: &'s [(Value, Value)],
     /// By slot: what a value is in iterations 0 and 1, as far as that has been asked.
     known: &'s mut [[Value; 2]],
     /// By stream: its address in iteration 0.
@@ -22,12 +22,11 @@ pub struct Strip<'s> {
 }
 
 impl<'s> Strip<'s> {
-    pub fn new(version: &'s Version<'s>, variables: &'s [Value], arena: Arena<'s>) -> Result<Self> {
-        let analysis = &version.analysis;
+    pub fn new(analysis: &'s Analysis<'s>, variables: &'s [Value], arena: Arena<'s>) -> Result<Self> {
         let (known, starts) =
             (arena.filled(analysis.l.size(), [Value::NONE; 2])?, arena.filled(analysis.streams.len(), Value::NONE)?);
         let fixed_loads = arena.filled(analysis.accesses.len(), Value::NONE)?;
-        Ok(Strip { version, analysis, variables, known, starts, fixed_loads })
+        Ok(Strip { analysis, variables, imports: &[], known, starts, fixed_loads })
     }
 
     /// The variables that only running the iterations can tell.
@@ -53,8 +52,10 @@ impl<'e> Emitter<'e, '_, '_> {
 
     /// Emits the program's own operations again. The analysis bounds how deep they go.
     fn evaluate(&mut self, strip: &mut Strip, value: Value, iteration: usize) -> Result<Value> {
-        let (l, f, value) = (self.l, self.l.f, strip.analysis.resolve(value));
-        let Some(slot) = l.slot(value) else { return Ok(self.copier.get(value)) };
+        let (l, f, value) = (strip.analysis.l, self.l.f, strip.analysis.resolve(value));
+        let Some(slot) = l.slot(value) else {
+            return Ok(strip.imports.iter().find(|pair| pair.0 == value).map_or(self.copier.get(value), |pair| pair.1));
+        };
         if l.is_variable(value) {
             return if iteration == 0 { Ok(strip.initial(value)) } else { self.second_of_variable(strip, value) };
         }
@@ -71,7 +72,7 @@ impl<'e> Emitter<'e, '_, '_> {
     fn second_of_variable(&mut self, strip: &mut Strip, variable: Value) -> Result<Value> {
         match strip.analysis.evolution(variable).stride() {
             Some(Stride::Known(stride)) => self.b.binary_const(Op::Add, strip.initial(variable), stride),
-            _ => self.first(strip, self.l.next(variable)),
+            _ => self.first(strip, strip.analysis.l.next(variable)),
         }
     }
 
@@ -141,7 +142,7 @@ impl<'e> Emitter<'e, '_, '_> {
     /// All the variables before iteration `j`, given the carried ones.
     pub fn variables_at(&mut self, strip: &mut Strip, j: Value, carried: &[Value]) -> Result<Vec<'e, Value>> {
         let (mut variables, mut carried) = (self.arena.with_capacity(strip.variables.len())?, carried.iter());
-        for &variable in self.l.variables() {
+        for &variable in strip.analysis.l.variables() {
             let given =
                 if strip.analysis.evolution(variable).is_predictable() { None } else { carried.next().copied() };
             variables.try_push(given.map_or_else(|| self.at(strip, variable, j), Ok)?)?;

@@ -6,7 +6,7 @@ use super::{Emitter, Strip};
 use crate::arena::Vec;
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Type, Value};
-use crate::loops::plan::{Piece, VectorPlan};
+use crate::loops::plan::{Piece, Pieces, VectorPlan};
 
 /// From this many bytes of output on, the cache would only lose what it holds.
 const STREAMING_BYTES: i64 = 8 << 20;
@@ -25,11 +25,12 @@ impl<'e> Emitter<'e, '_, '_> {
         &mut self,
         strip: &mut Strip,
         plan: &VectorPlan,
+        pieces: &Pieces,
         counts: Counts,
         start: &[Value],
         [done, leftover]: [Block; 2],
     ) -> Result {
-        let (edge, count) = (plan.pieces.edge, counts.count);
+        let (edge, count) = (pieces.edge, counts.count);
         let (least, most) = (self.b.i64(edge.least().into())?, self.b.i64(edge.lanes().into())?);
         if edge.least() > 1 {
             let is_enough = self.b.binary(Op::LeS, least, count)?;
@@ -39,18 +40,19 @@ impl<'e> Emitter<'e, '_, '_> {
         let state = self.begin_accumulators(strip, plan, edge.lanes())?;
         // After the main loop, an overlapped edge must find a whole chunk left.
         let reserve = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { 0 };
-        let main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(plan.pieces.main_lanes + reserve))?;
+        let main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(pieces.main_lanes + reserve))?;
         let out = self.block_for(&self.joined(&start[..1], &state)?)?;
-        let head = self.head_len(strip, plan)?;
+        let head = self.head_len(strip, plan, pieces)?;
         let (edges, params) = self.begin_loop(&self.joined(&[start[0], head, main_end], &state)?)?;
         let (j, wanted, main_end, state) = (params[0], params[1], params[2], &params[3..]);
         let left = self.b.binary(Op::Sub, count, j)?;
-        let has_room = self.b.binary(Op::LeS, least, left)?;
+        let has_room =
+            if edge.least() == 1 { self.b.binary(Op::LtS, j, count)? } else { self.b.binary(Op::LeS, least, left)? };
         self.b.require(has_room, out, &self.joined(&[j], state)?)?;
         let len = self.edge_len(edge, wanted, left)?;
         let locates_exit = plan.only_searches();
         let on_exit = self.b.new_block(if locates_exit { &[Type::I64] } else { &[] })?;
-        let run = Run { piece: edge, start: j, len, is_streaming: false, on_exit, locates_exit };
+        let run = Run { on_exit, locates_exit, ..Run::plain(edge, j, len) };
         let (ran, after) = self.piece(strip, plan, run, state)?;
         let next = self.b.binary(Op::Add, j, ran)?;
         if ran != len {
@@ -59,7 +61,7 @@ impl<'e> Emitter<'e, '_, '_> {
         }
         let fits_main = self.b.binary(Op::LtS, next, main_end)?;
         self.b.require(fits_main, edges, &self.joined(&[next, most, main_end], &after)?)?;
-        self.main_loops(strip, plan, counts, &self.joined(&[next, most, main_end], &after)?, edges)?;
+        self.main_loops(strip, plan, pieces, counts, &self.joined(&[next, most, main_end], &after)?, edges)?;
         if self.b.start(on_exit) {
             let skipped =
                 self.b.params(on_exit).first().copied().map_or(Ok(j), |skipped| self.b.binary(Op::Add, j, skipped))?;
@@ -90,10 +92,10 @@ impl<'e> Emitter<'e, '_, '_> {
     }
 
     /// The longest edge that ends on a boundary.
-    fn head_len(&mut self, strip: &mut Strip, plan: &VectorPlan) -> Result<Value> {
-        let edge = plan.pieces.edge;
+    fn head_len(&mut self, strip: &mut Strip, plan: &VectorPlan, pieces: &Pieces) -> Result<Value> {
+        let edge = pieces.edge;
         let most = self.b.i64(edge.lanes().into())?;
-        let Some(number) = plan.pieces.aligned else { return Ok(most) };
+        let Some(number) = pieces.aligned else { return Ok(most) };
         let size = strip.analysis.accesses[usize::from(number)].ty.bytes();
         let slack = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { edge.lanes() };
         let past = self.misalignment(strip, plan, number, (plan.register_bits / 8).min(slack * size))?;
@@ -120,6 +122,7 @@ impl<'e> Emitter<'e, '_, '_> {
         &mut self,
         strip: &mut Strip,
         plan: &VectorPlan,
+        pieces: &Pieces,
         counts: Counts,
         entry: &[Value],
         edges: Block,
@@ -128,7 +131,7 @@ impl<'e> Emitter<'e, '_, '_> {
         let state = self.joined(&entry[..1], &wide)?;
         let after = self.block_for(&self.joined(&entry[2..3], &state)?)?;
         let mut streaming = None;
-        if let Some(number) = plan.pieces.aligned.filter(|_| plan.pieces.may_stream) {
+        if let Some(number) = pieces.aligned.filter(|_| pieces.may_stream) {
             let (huge, size) = (self.b.new_block(&[])?, strip.analysis.accesses[usize::from(number)].ty.bytes());
             let is_small = self.b.binary_const(Op::LtU, counts.uncapped, STREAMING_BYTES / i64::from(size))?;
             let cached = self.b.new_block(&[])?;
@@ -149,9 +152,9 @@ impl<'e> Emitter<'e, '_, '_> {
             }
             self.b.start(cached);
         }
-        self.main_loop(strip, plan, &state, entry[2], false, after)?;
+        self.main_loop(strip, plan, &state, entry[2], (pieces.main_lanes, false), after)?;
         if streaming.is_some_and(|block| self.b.start(block)) {
-            self.main_loop(strip, plan, &state, entry[2], true, after)?;
+            self.main_loop(strip, plan, &state, entry[2], (pieces.main_lanes, true), after)?;
         }
         self.b.start(after);
         let params = self.params(after)?;
@@ -166,14 +169,12 @@ impl<'e> Emitter<'e, '_, '_> {
         plan: &VectorPlan,
         state: &[Value],
         end: Value,
-        is_streaming: bool,
+        (lanes, is_streaming): (u32, bool),
         after: Block,
     ) -> Result {
-        let lanes = plan.pieces.main_lanes;
         let (on_exit, len) = (self.b.new_block(&[])?, self.b.i64(lanes.into())?);
         let (header, params) = self.begin_loop(state)?;
-        let run =
-            Run { piece: Piece::Whole { lanes }, start: params[0], len, is_streaming, on_exit, locates_exit: false };
+        let run = Run { is_streaming, on_exit, ..Run::plain(Piece::Whole { lanes }, params[0], len) };
         let (_, state) = self.piece(strip, plan, run, &params[1..])?;
         let next = self.b.binary(Op::Add, params[0], len)?;
         let state: Vec<Value> = self.joined(&[next], &state)?;

@@ -35,6 +35,19 @@ pub enum AliasTest {
     Apart(Bytes, Bytes),
 }
 
+impl AliasTest {
+    /// The two streams that it compares, unless one side is a table.
+    pub fn streams(&self) -> Option<(u8, u8)> {
+        match *self {
+            AliasTest::Distance { earlier, later, .. } => Some((earlier, later)),
+            AliasTest::Apart(Bytes::Stream { number: one, .. }, Bytes::Stream { number: other, .. }) => {
+                Some((one, other))
+            }
+            AliasTest::Apart(..) => None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Touch<'t> {
     /// Its place in program order.

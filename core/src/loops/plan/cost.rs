@@ -5,7 +5,9 @@ use super::layout::Placed;
 use crate::costs::{Cost, Costs};
 use crate::ir::{Lane, Op, Shape, Type, Value};
 use crate::legalize::estimate;
-use crate::loops::analysis::{Analysis, Outcome};
+use crate::loops::STRIP;
+use crate::loops::analysis::{Access, Analysis, Outcome};
+use crate::loops::arithmetic::Stride;
 use crate::loops::recipe::{Form, Id, Kind, Node, Rule};
 
 /// A branch on data inside the loop, with its share of mispredictions.
@@ -26,6 +28,18 @@ pub fn scalar(analysis: &Analysis, costs: &dyn Costs) -> Cost {
     let is_open = |block: &&_| analysis.successors(**block).iter().filter(|&&next| l.holds(next)).count() == 2;
     let branches = analysis.blocks.iter().filter(is_open).count() as Cost;
     1 + analysis.instructions().map(of_value).sum::<Cost>() + OPEN_BRANCH * branches
+}
+
+/// As many iterations as surely take less than a millisecond, since polls come only between strips.
+pub fn strip(analysis: &Analysis, costs: &dyn Costs) -> i64 {
+    const BUDGET: Cost = 1 << 21;
+    const CACHE_MISS: Cost = 400;
+    let f = analysis.l.f;
+    let is_near = |access: &Access| matches!(analysis.stream(access).evolution.stride(), Some(Stride::Known(-64..=64)));
+    let may_miss =
+        |&value: &Value| matches!(f[value].op, Op::Load | Op::Store) && !analysis.access(value).is_some_and(is_near);
+    let cost = scalar(analysis, costs) + CACHE_MISS * analysis.instructions().filter(may_miss).count() as Cost;
+    STRIP.min(1 << (BUDGET / cost).max(super::SHORT).ilog2())
 }
 
 /// Unrolling saves the counter and its branch, which only a small body notices.
@@ -89,7 +103,8 @@ impl Model<'_> {
     fn node(&self, node: &Node) -> Cost {
         let (graph, ty) = (&self.plan.recipe.graph, Type::new(node.lane, self.lanes));
         match node.kind {
-            Kind::Const(_) | Kind::Fixed(_) | Kind::Variable(_) => 0,
+            Kind::Const(_) | Kind::Fixed(_) | Kind::Once(_) | Kind::Variable(_) => 0,
+            _ if node.is_uniform => 0,
             Kind::Counter(_) | Kind::Shifted(_) => 2 * self.registers(node.lane),
             Kind::InRange(_) => 3 * self.registers(Lane::I32),
             Kind::Exit { .. } => 2,
@@ -101,7 +116,7 @@ impl Model<'_> {
             Kind::Gather(_) => estimate(self.costs, Op::Gather, ty, self.ty(node.args[2])),
             Kind::Op(op) => {
                 let last = node.operands().last().unwrap_or(Id::NONE);
-                let is_uniform = matches!(graph[last].kind, Kind::Const(_) | Kind::Fixed(_));
+                let is_uniform = graph[last].is_uniform;
                 match op.shape() {
                     _ if graph[last].lane == Lane::Bool => 2,
                     Shape::IntTest | Shape::FloatTest => {

@@ -63,7 +63,7 @@ pub(super) fn lay_out<'a>(
     let layouts = arena
         .filled(analysis.accesses.len(), Layout { placed: Placed::Unused, stride: 0, is_assumed: false, time: 0 })?;
     for (time, node) in recipe.nodes().enumerate() {
-        if let Kind::Load(number) | Kind::Store(number) = node.kind {
+        if let Kind::Once(number) | Kind::Load(number) | Kind::Store(number) = node.kind {
             let access = &analysis.accesses[usize::from(number)];
             layouts[usize::from(number)] =
                 Layout { time: time as u16, ..place(analysis, access, node.args[0] != Id::NONE, setting)? };

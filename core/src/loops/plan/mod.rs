@@ -3,13 +3,15 @@
 mod alias;
 mod cost;
 mod layout;
+mod nest;
 mod pieces;
 
 pub use alias::{AliasTest, Bytes};
 pub use layout::{Layout, Placed};
-pub use pieces::{Piece, Pieces};
+pub use nest::{JAM, Jam, Nest};
+pub use pieces::{Piece, Pieces, SHORT};
 
-use super::analysis::{Analysis, Policy, Split};
+use super::analysis::{Analysis, Bound, Policy, Purpose, Split};
 use super::forest::Loop;
 use super::recipe::{Kind, Recipe, Rule};
 use super::{Refusal, Verdict, refuse};
@@ -23,6 +25,7 @@ pub struct Plan<'a> {
     pub l: Loop<'a>,
     /// A strip runs the first whose assumptions hold.
     pub versions: Vec<'a, Version<'a>>,
+    pub nest: Option<Nest<'a>>,
 }
 
 /// The loop under one set of assumptions about its counters and invariants.
@@ -32,6 +35,8 @@ pub struct Version<'a> {
     pub vector: core::result::Result<VectorPlan<'a>, &'static str>,
     /// How often the scalar loop is unrolled, or 0 if there is no scalar loop.
     pub unroll: u32,
+    /// The most iterations in a strip.
+    pub strip: i64,
 }
 
 pub struct VectorPlan<'a> {
@@ -63,16 +68,27 @@ impl<'a> Plan<'a> {
         let setting = Setting { costs, options, has_masks };
         let mut versions = arena.with_capacity(1)?;
         let heavy = Version::new(l, Split::Heavy, setting, arena)?;
-        let other = match heavy.analysis.splits {
-            0 => None,
-            1 if heavy.analysis.has_long_other_side => Some(Split::Light),
-            _ => Some(Split::None),
-        };
+        let nest = Nest::new(&heavy, setting, arena)?;
+        let (splits, has_long_other_side) = (heavy.analysis.splits, heavy.analysis.has_long_other_side);
+        // With masks, the version that assumes nothing also runs short loops in one piece.
+        let prefers_masks = has_masks && heavy.splits_range();
         versions.try_push(heavy)?;
-        if let Some(split) = other {
-            versions.try_push(Version::new(l, split, setting, arena)?)?;
+        let can_be_light = splits == 1 && has_long_other_side;
+        if splits > 0 && (prefers_masks || !can_be_light) {
+            versions.try_push(Version::new(l, Split::None, setting, arena)?)?;
         }
-        Ok(Plan { l, versions })
+        if can_be_light && versions.get(1).is_none_or(|general| general.vector.is_err()) {
+            versions.truncate(1);
+            versions.try_push(Version::new(l, Split::Light, setting, arena)?)?;
+        }
+        Ok(Plan { l, versions, nest })
+    }
+
+    /// The version that can run a whole short loop, if the loop is counted.
+    pub fn short_version(&self) -> Option<&Version<'a>> {
+        self.versions
+            .iter()
+            .find(|version| !version.splits_range() && version.analysis.bounds.iter().any(Bound::is_exit))
     }
 }
 
@@ -91,7 +107,13 @@ impl<'a> Version<'a> {
             }
             Ok(vector) => u32::from(matches!(vector.pieces.edge, Piece::Whole { .. }) || vector.assumes_unit_strides()),
         };
-        Ok(Version { analysis, vector, unroll })
+        let strip = cost::strip(&analysis, setting.costs);
+        Ok(Version { analysis, vector, unroll, strip })
+    }
+
+    /// Whether it may hold for only a part of the loop's range.
+    pub fn splits_range(&self) -> bool {
+        self.analysis.bounds.iter().any(|bound| bound.purpose == Purpose::Split)
     }
 }
 
@@ -140,7 +162,7 @@ impl<'a> VectorPlan<'a> {
 
     /// Whether iterations change nothing but counters, so that any of them can be skipped.
     pub fn only_searches(&self) -> bool {
-        self.recipe.carried.iter().all(|carried| matches!(carried.rule, Rule::LastOf(_)))
+        self.recipe.carried.iter().all(|carried| matches!(carried.rule, Rule::Unchanged | Rule::LastOf(_)))
             && !self.recipe.has(|kind| matches!(kind, Kind::Store(_)))
     }
 }

@@ -11,7 +11,7 @@ use crate::loops::recipe::{Form, Kind, Rule};
 use crate::loops::{Verdict, refuse};
 
 /// Loops of up to this many iterations run without a loop, if the body is cheap enough.
-const SHORT: u32 = 64;
+pub const SHORT: u32 = 64;
 /// What the straight-line code for them, and the body of the main loop, may cost.
 const SHORT_BUDGET: Cost = 96;
 const MAIN_BUDGET: Cost = 64;
@@ -64,6 +64,26 @@ pub struct Pieces {
     pub may_stream: bool,
 }
 
+impl Pieces {
+    /// The fewest iterations that one of them can run.
+    pub fn least(&self) -> u32 {
+        self.short.iter().map(|piece| piece.least()).fold(self.edge.least(), u32::min)
+    }
+}
+
+/// The pieces for `rows` rows at once. Each register's work is now a chain through the rows, but several overlap.
+pub(super) fn jammed(analysis: &Analysis, plan: &VectorPlan, rows: u32, setting: Setting) -> Option<Pieces> {
+    let cost = |lanes: u32| rows * cost::vector(analysis, plan, lanes, setting.costs);
+    let short = plan.pieces.short.iter().copied().find(|piece| cost(piece.lanes()) <= SHORT_BUDGET);
+    let main_lanes = (plan.pieces.main_lanes / 2).max(plan.pieces.edge.lanes());
+    (cost(main_lanes) <= MAIN_BUDGET).then(|| Pieces {
+        short: short.into_iter().collect(),
+        main_lanes,
+        may_stream: false,
+        ..plan.pieces.clone()
+    })
+}
+
 pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, setting: Setting) -> Verdict<Pieces> {
     let most_lanes = most_lanes.checked_ilog2().map_or(0, |log| 1 << log);
     let (narrowest, widest) = lane_widths(plan);
@@ -88,9 +108,11 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
     };
     let main_lanes = grown(MAIN_REGISTERS * plan.register_bits / widest, MAIN_BUDGET);
     let short_lanes = grown(SHORT, SHORT_BUDGET).min(SHORT);
-    let (edge, short) = if setting.has_masks {
+    // Idle lanes make a gather no cheaper.
+    let is_whole = !plan.recipe.gathers.is_empty();
+    let (edge, short) = if setting.has_masks && !is_whole {
         (Piece::Masked { lanes }, [Some(Piece::Masked { lanes: short_lanes }), None])
-    } else if plan.is_chained || main_lanes < 4 {
+    } else if is_whole || plan.is_chained || main_lanes < 4 {
         (Piece::Whole { lanes }, [None; 2])
     } else {
         let group =
@@ -105,13 +127,12 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
 
 /// The narrowest and the widest lanes that take registers.
 fn lane_widths(plan: &VectorPlan) -> (u32, u32) {
-    let of_nodes =
-        plan.recipe.nodes().filter(|node| !matches!(node.kind, Kind::Const(_) | Kind::Fixed(_))).map(|node| node.lane);
+    let of_nodes = plan.recipe.nodes().filter(|node| !node.is_uniform).map(|node| node.lane);
     let of_carried = plan.recipe.carried.iter().map(|carried| match carried.rule {
         Rule::Fold(fold) if matches!(fold.form, Form::Partial(_)) => Lane::Void,
         Rule::Fold(fold) => fold.accumulator,
         Rule::Chosen { .. } => Lane::I32,
-        Rule::LastOf(_) | Rule::Cursor => Lane::Void,
+        Rule::Unchanged | Rule::LastOf(_) | Rule::Cursor { .. } => Lane::Void,
         _ => carried.lane,
     });
     let of_stores = plan

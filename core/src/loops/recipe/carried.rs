@@ -4,7 +4,7 @@ use super::convert::{Draft, Pending};
 use super::{Carried, Fold, Form, Graph, Home, Id, Kind, Node, Recipe, Rule, identity};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
-use crate::ir::{Lane, Op, Value};
+use crate::ir::{Lane, Op, Type, Value};
 use crate::loops::analysis::{Analysis, Evolution};
 use crate::loops::{Verdict, refuse};
 
@@ -80,6 +80,12 @@ impl Classifier<'_, '_> {
                 self.cursor(analysis, number)
             };
         }
+        if next == node
+            && let Home::Variable(variable) = home
+        {
+            self.replace(node, Kind::Fixed(variable), [Id::NONE; 2])?;
+            return Ok(Rule::Unchanged);
+        }
         if self.reads(next) & own == 0 {
             return self.overwritten(number, is_observed);
         }
@@ -105,7 +111,7 @@ impl Classifier<'_, '_> {
         }
         self.budget = BUDGET;
         match self.polynomial(next, own)? {
-            Some((factor, term)) if !is_observed => Ok(Rule::Horner { factor, term }),
+            Some((factor, term)) if !is_observed && Type::scalar(lane).is_int() => Ok(Rule::Horner { factor, term }),
             _ => refuse("each iteration needs a value from the one before"),
         }
     }
@@ -115,8 +121,14 @@ impl Classifier<'_, '_> {
         let Pending { node, next, .. } = self.draft.variables[number];
         match self.draft.graph[next].kind {
             Kind::Counter(value) | Kind::Fixed(value) if !is_observed => Ok(Rule::LastOf(value)),
+            // Masks cannot be shifted, so a truth value is carried as bytes.
             _ if self.draft.graph[node].lane == Lane::Bool => {
-                refuse("it carries a truth value from one iteration to the next")
+                let graph = &mut self.draft.graph;
+                let (ones, zeros) = (graph.constant(Lane::I8, -1)?, graph.constant(Lane::I8, 0)?);
+                let bytes = graph.op(Op::Select, Lane::I8, &[next, ones, zeros])?;
+                let before = graph.add(Kind::Shifted(number as u8), Lane::I8, &[bytes])?;
+                self.replace(node, Kind::Op(Op::LtS), [before, zeros])?;
+                Ok(Rule::Last(bytes))
             }
             _ => {
                 self.replace(node, Kind::Shifted(number as u8), [next, Id::NONE])?;
@@ -126,9 +138,10 @@ impl Classifier<'_, '_> {
     }
 
     fn replace(&mut self, node: Id, kind: Kind, [a, b]: [Id; 2]) -> Result {
-        Ok(self
-            .replacements
-            .try_push((node, Node { kind, lane: self.draft.graph[node].lane, args: [a, b, Id::NONE] }))?)
+        Ok(self.replacements.try_push((
+            node,
+            Node { kind, lane: self.draft.graph[node].lane, args: [a, b, Id::NONE], is_uniform: false },
+        ))?)
     }
 
     /// The variable after an iteration is the scan up to it. Before, it is that less the term, or the lane before.
@@ -146,37 +159,40 @@ impl Classifier<'_, '_> {
         Ok(Rule::Running(next))
     }
 
-    /// A variable that moves on by one element exactly when the one store that it addresses is made.
+    /// A variable that addresses one store, and moves on by one element either exactly when that store is made, or
+    /// after a store that is always made.
     fn cursor(&mut self, analysis: &Analysis, number: usize) -> Verdict<Rule> {
         let (Pending { home, next, .. }, own) = (self.draft.variables[number], 1 << number);
         self.budget = BUDGET;
         let step = self.term(next, own, Op::Add)?;
-        let (graph, predicates) = (&self.draft.graph, &self.draft.predicates);
-        let follows = |access: u8| {
-            let evolution = analysis.stream(&analysis.accesses[usize::from(access)]).evolution;
-            matches!(evolution, Evolution::Cursor { variable, .. } if home == Home::Variable(variable))
+        let Draft { graph, predicates, effects, .. } = &mut *self.draft;
+        let [condition, then, otherwise] = step.and_then(|step| graph.matches(step, Op::Select)).unwrap_or([next; 3]);
+        let moves = match (graph.as_constant(then), graph.as_constant(otherwise)) {
+            (Some(_), Some(0)) => condition,
+            (Some(0), Some(_)) => graph.not(condition)?,
+            _ => return refuse("an address moves as the data says"),
         };
-        let mut accesses = self.draft.effects.iter().map(|&id| graph[id]).filter(|node| match node.kind {
-            Kind::Load(access) | Kind::Store(access) => follows(access),
+        let follows = |&(_, &id): &(usize, &Id)| match graph[id].kind {
+            Kind::Load(access) | Kind::Store(access) => {
+                let evolution = analysis.stream(&analysis.accesses[usize::from(access)]).evolution;
+                matches!(evolution, Evolution::Cursor { variable, .. } if home == Home::Variable(variable))
+            }
             _ => false,
-        });
-        let moves = || {
-            let [condition, then, otherwise] = graph.matches(step?, Op::Select)?;
-            let holds = predicates.table(graph, condition)?;
-            match (graph.as_constant(then)?, graph.as_constant(otherwise)?) {
-                (_, 0) => Some(holds),
-                (0, _) => Some(!holds),
-                _ => None,
-            }
         };
-        match (accesses.next(), accesses.next(), moves()) {
-            (Some(Node { kind: Kind::Store(_), args: [mask, ..], .. }), None, Some(moves))
-                if mask != Id::NONE && predicates.table(graph, mask) == Some(moves) =>
-            {
-                Ok(Rule::Cursor)
-            }
-            _ => refuse("an address moves as the data says"),
+        let mut accesses = effects.iter().enumerate().filter(follows);
+        let (Some((at, &store)), None) = (accesses.next(), accesses.next()) else {
+            return refuse("an address moves as the data says");
+        };
+        let Node { kind, args: [mask, ..], .. } = graph[store];
+        let is_same = |mask: Id| {
+            mask == moves
+                || predicates.table(graph, mask).is_some_and(|table| Some(table) == predicates.table(graph, moves))
+        };
+        if !matches!(kind, Kind::Store(_)) || !mask.present().is_none_or(is_same) {
+            return refuse("an address moves as the data says");
         }
+        effects.try_insert(at, moves)?;
+        Ok(Rule::Cursor { moves })
     }
 
     /// The first associative operation on the way from the variable's update down to the variable.
@@ -199,7 +215,7 @@ impl Classifier<'_, '_> {
 
     /// The `x`, free of the variable, for which the node is `variable op x`.
     fn term(&mut self, id: Id, own: Variables, op: Op) -> Result<Option<Id>> {
-        let Node { kind, lane, args: [a, b, c] } = self.draft.graph[id];
+        let Node { kind, lane, args: [a, b, c], .. } = self.draft.graph[id];
         let Some(budget) = self.budget.checked_sub(1).filter(|_| self.reads(id) & own != 0) else { return Ok(None) };
         self.budget = budget;
         let [in_a, in_b, _] = [a, b, c].map(|arg| self.reads(arg) & own != 0);
@@ -235,7 +251,7 @@ impl Classifier<'_, '_> {
 
     /// The constant `K` and the `x`, free of the variable, for which the node is `K * variable + x`.
     fn polynomial(&mut self, id: Id, own: Variables) -> Result<Option<(i64, Id)>> {
-        let Node { kind, lane, args: [a, b, _] } = self.draft.graph[id];
+        let Node { kind, lane, args: [a, b, _], .. } = self.draft.graph[id];
         let Some(budget) = self.budget.checked_sub(1) else { return Ok(None) };
         self.budget = budget;
         let op = match kind {

@@ -23,7 +23,7 @@ pub struct Pending {
 
 pub struct Draft<'a> {
     pub graph: Graph<'a>,
-    /// The accesses and exits, in program order.
+    /// The accesses and exits in program order, and whatever must come before one.
     pub effects: Vec<'a, Id>,
     pub variables: Vec<'a, Pending>,
     pub gathers: Vec<'a, Gather>,
@@ -101,8 +101,8 @@ impl Converter<'_, '_> {
 
     fn variable_at(&self, access: &Access) -> Option<usize> {
         self.draft.variables.iter().position(|variable| match variable.home {
-            Home::Memory(home) => is_same_place(&self.analysis.accesses[usize::from(home)], access),
-            Home::Variable(_) => false,
+            Home::Memory(home) => self.analysis.accesses[usize::from(home)].is_at(access),
+            Home::Variable(_) | Home::Behind(_) => false,
         })
     }
 
@@ -111,6 +111,15 @@ impl Converter<'_, '_> {
             match self.draft.variables[number].home {
                 Home::Variable(variable) => {
                     self.draft.variables[number].next = self.node(self.analysis.l.next(variable))?
+                }
+                Home::Behind(_) => {
+                    let store = self
+                        .analysis
+                        .accesses
+                        .iter()
+                        .find(|access| access.is_store)
+                        .map_or(Value::NONE, |access| access.value);
+                    self.draft.variables[number].next = self.node(self.analysis.l.f.args(store)[2])?;
                 }
                 Home::Memory(_) if self.last_exit == Id::NONE => {}
                 Home::Memory(_) => return refuse("it stores to one address and may leave early"),
@@ -213,7 +222,11 @@ impl Converter<'_, '_> {
             Op::Store => return self.store(value, table),
             _ if inst.ty.is_vector() => return refuse("it is written with vectors already"),
             Op::Load => self.load(value, table)?,
-            Op::DivS | Op::DivU | Op::RemS | Op::RemU => return refuse("it divides integers by a variable"),
+            Op::DivS | Op::DivU | Op::RemS | Op::RemU if inst.ty.lane() == Lane::I64 => {
+                return refuse("it divides 64-bit integers by a variable");
+            }
+            // Narrower lanes are divided as floats, so a zero in an idle one does no harm.
+            Op::DivS | Op::DivU | Op::RemS | Op::RemU => self.operation(value)?,
             Op::CallHost | Op::CallPure | Op::Allocate => return refuse("it calls the host"),
             op if op.effect() == Effect::Pure && (op.is_lanewise() || op == Op::Bitcast) => self.operation(value)?,
             _ => return refuse("it is written with vectors already"),
@@ -272,17 +285,18 @@ impl Converter<'_, '_> {
         if let Some(variable) = self.variable_at(access) {
             return Ok(self.draft.variables[variable].next);
         }
-        let is_safe = if analysis.stream(access).evolution == Evolution::Fixed {
+        if analysis.recalls(access) == Some(1) {
+            return self.declare(Home::Behind(number), load);
+        }
+        if analysis.stream(access).evolution == Evolution::Fixed {
             // A test of loaded data against an invariant can be what proves an invariant index.
             let is_first = table == ALWAYS && self.last_exit == Id::NONE;
             if !is_first && !self.is_checked_against_segment(load) {
                 return refuse("it loads from one address under a condition");
             }
-            true
-        } else {
-            access.is_unguarded
-        };
-        let guards = if is_safe { [Id::NONE; 2] } else { [self.mask(table)?, self.last_exit] };
+            return Ok(self.effect(Kind::Once(number), lane, &[], table)?);
+        }
+        let guards = if access.is_unguarded { [Id::NONE; 2] } else { [self.mask(table)?, self.last_exit] };
         Ok(self.effect(Kind::Load(number), lane, &guards, table)?)
     }
 
@@ -368,7 +382,7 @@ impl Converter<'_, '_> {
         let mut between = 0;
         for (at, (&effect, &table)) in self.draft.effects.iter().zip(&self.effect_tables).enumerate().rev() {
             match self.draft.graph[effect].kind {
-                Kind::Store(other) if is_same_place(&self.analysis.accesses[usize::from(other)], access) => {
+                Kind::Store(other) if self.analysis.accesses[usize::from(other)].is_at(access) => {
                     return (table & between == 0).then_some(at);
                 }
                 Kind::Exit { .. } => {}
@@ -377,10 +391,6 @@ impl Converter<'_, '_> {
         }
         None
     }
-}
-
-fn is_same_place(a: &Access, b: &Access) -> bool {
-    (a.stream, a.offset, a.ty) == (b.stream, b.offset, b.ty)
 }
 
 /// Whether the condition has the shape, and the small stride, that [`narrow_check`](crate::loops::arithmetic::narrow_check) needs.

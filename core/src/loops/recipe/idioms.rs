@@ -18,6 +18,9 @@ impl Narrower<'_, '_> {
             Kind::Op(Op::Abs) => self.distance(node.args[0]),
             Kind::Op(Op::ShrS | Op::ShrU) => self.average(id).or_else(|| self.high_product(id)),
             Kind::Op(Op::MinS | Op::MinU | Op::MaxS) => return self.saturation(id),
+            Kind::Op(op @ (Op::Eq | Op::Ne | Op::LtS | Op::LeS | Op::LtU | Op::LeU)) => {
+                return self.test_against_wide(op, [node.args[0], node.args[1]]);
+            }
             _ => None,
         };
         found.map(|(op, lane, operands)| self.apply(op, lane, &operands)).transpose()
@@ -64,6 +67,31 @@ impl Narrower<'_, '_> {
             Lane::I16,
             [a, b],
         ))
+    }
+
+    /// Compares a narrow value with a uniform one of any size, in the narrow lanes. If the uniform one does not fit
+    /// them, it is on the same side of all values that are not negative, so 0 can stand for those.
+    fn test_against_wide(&mut self, op: Op, operands: [Id; 2]) -> Result<Option<Id>> {
+        let Some(at) = (0..2).find(|&at| self.old[operands[at]].is_uniform && !self.old[operands[1 - at]].is_uniform)
+        else {
+            return Ok(None);
+        };
+        let (uniform, moving, own) = (operands[at], operands[1 - at], self.old[operands[at]].lane);
+        let lane = Lane::int(holder(self.old.range(moving)).bits().max(self.natural(&[moving])));
+        let signed = !fits(self.old.range(moving), lane, false);
+        if !LANES.contains(&own)
+            || lane.bits() >= own.bits()
+            || fits(self.old.range(uniform), lane, signed)
+            || signed && matches!(op, Op::LtU | Op::LeU)
+        {
+            return Ok(None);
+        }
+        let (wide, low, zero) = (self.whole(uniform)?, self.get(uniform, lane)?, self.new.constant(own, 0)?);
+        let extended = self.new.add(Kind::Op(if signed { Op::ExtendS } else { Op::ExtendU }), own, &[low])?;
+        let is_held = self.new.add(Kind::Op(Op::Eq), Lane::Bool, &[extended, wide])?;
+        let otherwise = self.new.add(Kind::Op(op), Lane::Bool, &if at == 0 { [wide, zero] } else { [zero, wide] })?;
+        let narrow = self.apply(if signed { op } else { unsigned(op) }, lane, &operands)?;
+        self.new.add(Kind::Op(Op::Select), Lane::Bool, &[is_held, narrow, otherwise]).map(Some)
     }
 
     /// The value under up to two constant clamps, and the range that they leave it.

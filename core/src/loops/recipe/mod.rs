@@ -15,7 +15,7 @@ use super::analysis::Analysis;
 use super::{Refusal, Verdict};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
-use crate::ir::{Address, Lane, Op, Type, Value};
+use crate::ir::{Address, Effect, Lane, Op, Type, Value};
 use crate::loops::analysis::Limit;
 use crate::opt::ranges::{Range, transfer};
 
@@ -44,6 +44,8 @@ pub enum Kind {
     /// The bounds check with this condition, on a linear index, narrowed to 32 bits.
     InRange(Value),
     Op(Op),
+    /// The load with this number, from a fixed address.
+    Once(u8),
     /// `[mask, after]`: the access with this number. If `after` is present, the exits up to it are tested first.
     Load(u8),
     /// `[mask, after, index]`: the gather with this number.
@@ -68,6 +70,8 @@ pub struct Node {
     /// `Lane::Bool` for a mask, whose width is left to the emitter.
     pub lane: Lane,
     pub args: [Id; 3],
+    /// It is the same in all lanes, and is computed as a scalar.
+    pub is_uniform: bool,
 }
 
 impl Node {
@@ -104,7 +108,20 @@ impl<'a> Graph<'a> {
     }
 
     fn add_in(&mut self, kind: Kind, lane: Lane, operands: &[Id], range: Range) -> Result<Id> {
-        let node = Node { kind, lane, args: core::array::from_fn(|k| operands.get(k).copied().unwrap_or(Id::NONE)) };
+        let is_uniform = match kind {
+            Kind::Const(_) | Kind::Fixed(_) | Kind::Once(_) => true,
+            Kind::Op(op) => {
+                op.effect() == Effect::Pure
+                    && operands.iter().all(|id| id.present().is_none_or(|id| self[id].is_uniform))
+            }
+            _ => false,
+        };
+        let node = Node {
+            kind,
+            lane,
+            is_uniform,
+            args: core::array::from_fn(|k| operands.get(k).copied().unwrap_or(Id::NONE)),
+        };
         if let Some(found) = self.nodes.iter().rposition(|old| *old == node) {
             return Ok(Id(found as u16));
         }
@@ -153,6 +170,8 @@ pub enum Home {
     Variable(Value),
     /// The invariant address of this access.
     Memory(u8),
+    /// This load reads what the iteration before stored. The stores are still made.
+    Behind(u8),
 }
 
 /// How a term joins an accumulator.
@@ -183,6 +202,8 @@ pub struct Fold {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Rule {
+    /// The branches that a strip takes leave it alone.
+    Unchanged,
     Fold(Fold),
     /// `variable = factor * variable + term`
     Horner {
@@ -195,8 +216,10 @@ pub enum Rule {
     LastOf(Value),
     /// A `Scan` node keeps it.
     Running(Id),
-    /// It counts the elements that a compressing store has written.
-    Cursor,
+    /// It is where a compressing store goes, and moves on in the lanes of this mask.
+    Cursor {
+        moves: Id,
+    },
     /// It takes `value` in the iterations that a choice picks. A `Counter` is worked out afterwards, from the winner's position.
     Chosen {
         choice: u8,
@@ -263,9 +286,11 @@ impl<'a> Recipe<'a> {
     fn carried_roots(&self) -> impl Iterator<Item = Id> + '_ {
         let of_rule = |carried: &Carried| match carried.rule {
             Rule::Fold(fold) => fold.terms,
-            Rule::Horner { term: id, .. } | Rule::Last(id) | Rule::Running(id) => [id, Id::NONE],
+            Rule::Horner { term: id, .. } | Rule::Last(id) | Rule::Running(id) | Rule::Cursor { moves: id } => {
+                [id, Id::NONE]
+            }
             Rule::Chosen { value, .. } if !matches!(self.graph[value].kind, Kind::Counter(_)) => [value, Id::NONE],
-            Rule::Chosen { .. } | Rule::LastOf(_) | Rule::Cursor => [Id::NONE; 2],
+            Rule::Chosen { .. } | Rule::Unchanged | Rule::LastOf(_) => [Id::NONE; 2],
         };
         self.carried
             .iter()

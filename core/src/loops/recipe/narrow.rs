@@ -31,10 +31,12 @@ pub fn narrow<'a>(mut recipe: Recipe<'a>, arena: Arena<'a>) -> Result<Recipe<'a>
     for carried in recipe.carried.iter_mut() {
         match &mut carried.rule {
             Rule::Fold(fold) => *fold = n.fold(*fold)?,
-            Rule::Horner { term: id, .. } | Rule::Last(id) | Rule::Running(id) | Rule::Chosen { value: id, .. } => {
-                *id = n.whole(*id)?
-            }
-            Rule::LastOf(_) | Rule::Cursor => {}
+            Rule::Horner { term: id, .. }
+            | Rule::Last(id)
+            | Rule::Running(id)
+            | Rule::Cursor { moves: id }
+            | Rule::Chosen { value: id, .. } => *id = n.whole(*id)?,
+            Rule::Unchanged | Rule::LastOf(_) => {}
         }
     }
     for choice in recipe.choices.iter_mut() {
@@ -184,7 +186,7 @@ impl Narrower<'_, '_> {
                 };
                 let form = if self.keeps_invariant(id, form) { form } else { self.copy(&node)? };
                 self.forms[id.index()] = form;
-                self.width_of_form(form, &node)
+                if node.is_uniform { 0 } else { self.width_of_form(form, &node) }
             }
         };
         self.widths[id.index()] = width;
@@ -199,12 +201,8 @@ impl Narrower<'_, '_> {
 
     fn width_of_form(&self, form: Id, old: &Node) -> u32 {
         match self.new[form] {
-            Node { lane: Lane::Bool, kind: Kind::InRange(_), .. } => 32,
-            Node { lane: Lane::Bool, args: [first, ..], .. }
-                if first != Id::NONE && self.new[first].lane != Lane::Bool =>
-            {
-                self.new[first].lane.bits()
-            }
+            Node { kind: Kind::InRange(_), .. } => 32,
+            Node { kind: Kind::Op(op), args, .. } if op.shape() == Shape::IntTest => self.new[args[0]].lane.bits(),
             Node { lane: Lane::Bool, .. } => self.natural(&old.args),
             other => other.lane.bits(),
         }
