@@ -54,15 +54,17 @@ fn state_in_a_loop(d: seg, s: seg, stop: i64, n: i64) -> i32 {
     return sum;
 }
 
-// run: d=i32[4]=0
-// => interrupt_if(false) interrupt_if(true) Interrupted with state(1, 2) at +3; d = [1, 1, 0, 0]
-// state[1]: i32
-fn interrupts_follow_the_first_state(d: seg) {
-    let i: i32 = 0;
-    while i < 4 && d.i32[0] < 9 {
-        state(1, i);
-        interrupt_if(i == 1);
-        d.i32[i] = 1;
-        i += 1;
+// How many iterations run before the poll is not specified, so all of them are alike.
+// run: d=i32:1 x=5
+// => interrupt_if(true) Interrupted with state(2, 5) at +4
+// state[1]:
+// state[2]: i32
+fn interrupts_follow_the_first_state(d: seg, x: i32) {
+    state(1);
+    interrupt_if(true);
+    while x > 0 && d.i32[0] < 9 {
+        state(2, x);
+        state(1);
+        d.i32[0] = 1;
     }
 }

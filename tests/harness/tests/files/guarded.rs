@@ -10,18 +10,23 @@ thread_local! {
     static RUNNING: Cell<Option<NonNull<dyn Display>>> = const { Cell::new(None) };
 }
 
+/// After the report the faulting instruction runs again, and ends the process.
 pub fn report_crashes() {
     extern "C" fn report(signal: i32) {
         // SAFETY: `watch` clears it before it dangles. Only compiled code was interrupted, so formatting is safe.
-        if let Some(what) = RUNNING.get().map(|what| unsafe { what.as_ref() }) {
-            eprintln!("\nsignal {signal} in {what}");
+        match RUNNING.get().map(|what| unsafe { what.as_ref() }) {
+            Some(what) => eprintln!("\nsignal {signal} in {what}"),
+            None => eprintln!("\nsignal {signal} outside compiled code; `--test-threads 1` shows in which test"),
         }
-        // SAFETY: the faulting instruction runs again, and now ends the process.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
     for signal in [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE] {
-        // SAFETY: it has the signature of a handler.
-        unsafe { libc::signal(signal, report as *const () as usize) };
+        // SAFETY: zeros are an empty action, and `report` has the signature of a handler.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            (action.sa_sigaction, action.sa_flags) =
+                (report as *const () as usize, libc::SA_ONSTACK | libc::SA_RESETHAND);
+            libc::sigaction(signal, &action, null_mut());
+        }
     }
 }
 
