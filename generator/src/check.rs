@@ -76,6 +76,13 @@ impl Trial {
         Trial { program, inputs, settings }
     }
 
+    /// Keeps one option set, which `seed` picks, and half of the inputs.
+    pub fn brief(mut self, seed: u64) -> Trial {
+        self.inputs.drain(..self.inputs.len() / 2);
+        self.settings = self.settings.get(seed as usize % self.settings.len().max(1)).cloned().into_iter().collect();
+        self
+    }
+
     pub fn cases(&self) -> impl Iterator<Item = Case> {
         let case = |input: &Input, options: &Settings| Case {
             program: self.program.clone(),

@@ -34,6 +34,8 @@ pub struct Campaign {
     pub seeds: Range<u64>,
     /// The seeds stand for sequences of builder calls, which are not shrunk.
     pub is_builder: bool,
+    /// Each program gets one option set and four inputs.
+    pub is_brief: bool,
     pub family: Option<Family>,
     pub largest: Scale,
     /// It stops after this many failures.
@@ -56,7 +58,8 @@ impl Display for Failure {
 
 impl Campaign {
     pub fn trial(&self, seed: u64, rig: &Rig) -> Trial {
-        Trial::new(&mut Dice::new(seed, &[]), self.family, self.largest, &rig.isas)
+        let trial = Trial::new(&mut Dice::new(seed, &[]), self.family, self.largest, &rig.isas);
+        if self.is_brief { trial.brief(seed) } else { trial }
     }
 
     /// Adds to `tally` if all these seeds pass.

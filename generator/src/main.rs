@@ -17,6 +17,9 @@ struct Arguments {
     /// Make random calls of the builder in place of programs.
     #[arg(long, conflicts_with_all = ["family", "print"])]
     builder: bool,
+    /// Try each program with one option set and four inputs, for more programs a second.
+    #[arg(long)]
+    brief: bool,
     /// Only programs of this family.
     #[arg(long)]
     family: Option<Family>,
@@ -32,8 +35,15 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { seed, count, builder, family, largest, patience, print } = Arguments::parse();
-    let campaign = Campaign { seeds: seed..seed.saturating_add(count), is_builder: builder, family, largest, patience };
+    let Arguments { seed, count, builder, brief, family, largest, patience, print } = Arguments::parse();
+    let campaign = Campaign {
+        seeds: seed..seed.saturating_add(count),
+        is_builder: builder,
+        is_brief: brief,
+        family,
+        largest,
+        patience,
+    };
     if print {
         let rig = Rig::default();
         campaign
