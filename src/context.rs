@@ -231,7 +231,8 @@ impl<'a> Context<'a> {
 #[cfg(feature = "lang")]
 type SourceResult<T> = core::result::Result<T, crate::SourceError>;
 
-/// A [`Segment`] can be passed to a call as it is. Registering it is for `extern seg`, for `raw`, and for sharing.
+/// A [`Segment`] can be passed to a call as it is. Registering it is for `extern seg`, for `raw`, for sharing, and for the
+/// fastest calls.
 impl<'a> Context<'a> {
     /// Registers a segment that only this context may use.
     pub fn register(&mut self, segment: Segment<'a>) -> Result<Handle> {

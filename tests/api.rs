@@ -32,6 +32,21 @@ fn arguments_must_have_their_parameters_types() {
 }
 
 #[test]
+fn registered_and_lent_segments_mix() {
+    on_each_engine(|runtime, isa| {
+        let (cells, mut lent) = ([Cell::new(5u8)], [0u8]);
+        let mut cx = context(runtime, isa);
+        let f = cx.compile_source("fn f(to: seg, from: seg) -> u8 { to.u8[0] += from.u8[0]; return 1; }", "f").unwrap();
+        let handle = cx.register(Segment::cells(&cells)).unwrap();
+        assert_eq!(cx.call(&f, &[handle.into(), handle.into()]), Ok(1u8.into()));
+        assert_eq!(cx.call(&f, &[Segment::new(&mut lent).into(), handle.into()]), Ok(1u8.into()));
+        assert_eq!((cells[0].get(), lent[0]), (10, 10));
+        cx.close(handle).unwrap();
+        assert_eq!(cx.call(&f, &[handle.into(), handle.into()]).unwrap_err().status, Status::Closed);
+    });
+}
+
+#[test]
 fn safe_code_cannot_name_arbitrary_memory() {
     on_each_engine(|runtime, isa| {
         let mut cx = context(runtime, isa);

@@ -186,7 +186,7 @@ static void cycle(sj_runtime *owner, sj_context *caller, long count) {
     sj_segment s = segment_on(caller, numbers, sizeof numbers, 0);
     for (long k = 0; k < count; k++) {
         sj_context *passing = new_context(owner);
-        sj_function *f = compile_on(passing, COPY);
+        sj_function *f = compile_on(passing, "fn f(to: seg, from: seg) { to.i32[0] = from.i32[1]; }");
         OK(CALL_ON(caller, f, NULL, s, s));
         OK(sj_segment_close(passing, segment_on(caller, numbers, 8, SJ_SEGMENT_SHARED | SJ_SEGMENT_ADDRESSABLE)));
         OK(sj_function_free(passing, f));
@@ -208,7 +208,7 @@ static void compiling_and_freeing_leaves_memory_flat(void) {
     }
     cycle(runtime, cx, 100);
     long before = resident_kib();
-    cycle(runtime, cx, rounds(2500));
+    cycle(runtime, cx, rounds(10000));
     CHECK(resident_kib() - before < 512);
 }
 

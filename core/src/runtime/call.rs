@@ -4,8 +4,8 @@
 //! jumps to its entry, which checks the handles inline and notes them too. Nothing is pinned: only this thread can close
 //! those segments, from a callback, and it then reads the notes. The code itself clears `running` when it finishes.
 //!
-//! Everything else takes the **slow path**: shared segments, re-entry, the interpreter, a recompilation, any refusal.
-//! It resolves the arguments into a table on its stack, points the context's gate at that, and enters the same code.
+//! Everything else takes the **slow path**: shared or lent segments, re-entry, the interpreter, a recompilation, any
+//! refusal. It resolves the arguments into a table on its stack, points the context's gate at that, and enters the same code.
 
 use core::mem::MaybeUninit;
 use core::ptr::{NonNull, null_mut};
@@ -39,7 +39,6 @@ pub enum Argument {
 pub(super) struct Frame<'a> {
     outer: *const Frame<'static>,
     pub function: &'a Function,
-    /// Its handles, and perhaps words that are no handles.
     handles: &'a [Handle],
     /// A bit for each parameter that is a read-only segment.
     read_only: u64,
@@ -91,12 +90,11 @@ impl<'a> Resolved<'a> {
         self.holds_addressable = function.uses_raw && self.context.hold_addressable();
         Ok(())
     }
-}
 
-impl Drop for Resolved<'_> {
     #[inline]
-    fn drop(&mut self) {
-        self.handles.iter().chain(self.bound).for_each(|&handle| self.context.release(handle));
+    fn release(&self) {
+        self.handles.iter().for_each(|&handle| self.context.release(handle));
+        self.bound.iter().for_each(|&handle| self.context.release(handle));
         if self.holds_addressable {
             self.context.release_addressable();
         }
@@ -131,7 +129,7 @@ impl Context {
         NEEDS_SYNCHRONIZING && function.epoch.load(Acquire) > self.epoch.get()
     }
 
-    /// A call whose arguments need not be registered.
+    /// A call whose segments need not be registered. If they all are, it may take the fast path.
     ///
     /// # Safety
     /// Lent segments must be valid for the call, and boxes must be real.
@@ -143,11 +141,33 @@ impl Context {
         argument: impl Fn(usize) -> Argument,
         result: &mut u64,
     ) -> Status {
-        if function.runtime != self.runtime {
-            return self.fail(Function::FOREIGN);
-        }
         if function.home.is_some_and(|home| home != self.id()) {
             return self.fail(error!(WrongContext, "the function calls a closure that is local to another context"));
+        }
+        let mut words = [MaybeUninit::<u64>::uninit(); MAX_PARAMS];
+        for position in 0..count {
+            match (argument(position), words.get_mut(position)) {
+                (Argument::Word(word), Some(place)) => _ = place.write(word),
+                _ => return self.resolve_and_enter(function, count, argument, result),
+            }
+        }
+        // SAFETY: there are `count` words, and the caller vouches for the boxes.
+        let status = unsafe { self.call(function.into(), words.as_ptr().cast(), count, result) };
+        self.forget_entered();
+        status
+    }
+
+    /// The slow path.
+    #[inline]
+    fn resolve_and_enter(
+        &self,
+        function: &Function,
+        count: usize,
+        argument: impl Fn(usize) -> Argument,
+        result: &mut u64,
+    ) -> Status {
+        if function.runtime != self.runtime {
+            return self.fail(Function::FOREIGN);
         }
         if count != function.parameter_count {
             return self.fail(error!(InvalidArgument, "the number of arguments is not that of the parameters"));
@@ -174,9 +194,7 @@ impl Context {
             }
             Ok(()) => self.enter(function, &resolved, result),
         };
-        // SAFETY: it is not used again. Dropping it in place saves copying its tables.
-        unsafe { core::ptr::drop_in_place(&raw mut resolved) };
-        core::mem::forget(resolved);
+        resolved.release();
         if is_nested {
             function.nested_calls.fetch_sub(1, Release);
         } else {
@@ -238,6 +256,14 @@ impl Context {
         self.running.load(Acquire).addr() & !Context::SLOW == function.addr().get()
     }
 
+    /// Between calls this thread is in no function, so none need linger for its sake.
+    #[inline]
+    pub(super) fn forget_entered(&self) {
+        if !self.is_running() {
+            self.entered.store(null_mut(), Release);
+        }
+    }
+
     pub(super) fn entered_last(&self, function: NonNull<Function>) -> bool {
         self.entered.load(Acquire) == function.as_ptr()
     }
@@ -291,7 +317,8 @@ unsafe extern "C" fn call_slowly(
     // SAFETY: the caller of `Context::call` promises all this. The result may share its place with an argument.
     unsafe {
         let has_result = (*function).result.is_some();
-        let status = context.call_with(&*function, count, |position| Argument::Word(*args.add(position)), &mut word);
+        let status =
+            context.resolve_and_enter(&*function, count, |position| Argument::Word(*args.add(position)), &mut word);
         if status == Status::Ok && has_result && !result.is_null() {
             *result = word;
         }

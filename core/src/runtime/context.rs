@@ -4,7 +4,7 @@ use core::cell::{Cell, RefCell};
 use core::ffi::{c_char, c_void};
 use core::fmt::{Display, Write};
 use core::ptr::{NonNull, null, null_mut};
-use core::sync::atomic::Ordering::{Acquire, Release};
+use core::sync::atomic::Ordering::Acquire;
 use core::sync::atomic::{AtomicPtr, AtomicU32};
 
 use arrayvec::ArrayString;
@@ -159,6 +159,7 @@ impl Context {
         self.id
     }
 
+    #[inline]
     pub fn is_running(&self) -> bool {
         !self.running.load(Acquire).is_null()
     }
@@ -181,9 +182,7 @@ impl Context {
         if unsafe { function.as_ref() }.runtime != self.runtime {
             return Err(Function::FOREIGN);
         }
-        if !self.is_running() {
-            self.entered.store(null_mut(), Release);
-        }
+        self.forget_entered();
         // SAFETY: the caller promises the rest.
         unsafe { self.runtime().free_function(function) }
     }

@@ -35,6 +35,12 @@ fn word(b: &mut Builder, base: Value, offset: usize) -> Result<Value> {
     b.load(Type::I64, base, offset as i32)
 }
 
+/// A load as it is written: no earlier one stands in for it, and its base is not folded into it.
+fn load_afresh(b: &mut Builder, ty: Type, base: Value, offset: usize) -> Result<Value> {
+    let no_index = b.i64(0)?;
+    b.append(Op::Load, ty, &[base, no_index], Address::at(offset as i32).pack())
+}
+
 /// Reads an `sj_value`.
 fn read_value(b: &mut Builder, ty: Type, base: Value, offset: usize) -> Result<Value> {
     if ty == Type::BOOL {
@@ -69,7 +75,7 @@ impl<'a> Lower<'a> {
         let offset = b.binary(Op::And, handle, mask)?;
         let table = word(b, self.context, offset_of!(Context, gate) + offset_of!(Gate, slots))?;
         self.slots[position] = b.binary(Op::Add, offset, table)?;
-        let held = word(b, self.slots[position], offset_of!(Slot, handle))?;
+        let held = load_afresh(b, Type::I64, self.slots[position], offset_of!(Slot, handle))?;
         let is_open = b.binary(Op::Eq, held, handle)?;
         b.require(is_open, declined, &[])
     }
@@ -99,9 +105,7 @@ impl<'a> Lower<'a> {
 
     /// Another thread sets the flag, so no earlier load of it will do.
     fn test_interrupt(&self, b: &mut Builder, test: Op) -> Result<Value> {
-        let no_index = b.i64(0)?;
-        let address = Address::at(offset_of!(Context, interrupt) as i32).pack();
-        let flag = b.append(Op::Load, Type::I32, &[self.context, no_index], address)?;
+        let flag = load_afresh(b, Type::I32, self.context, offset_of!(Context, interrupt))?;
         b.binary_const(test, flag, 0)
     }
 
@@ -163,10 +167,7 @@ impl<'a> Lower<'a> {
             let result = native_param(b, 4)?;
             write_value(b, value, result, 0)?;
         }
-        let no_index = b.i64(0)?;
-        // Loading it here, and not reusing an earlier load, keeps a register free meanwhile.
-        let address = Address::at(offset_of!(Context, afterwards) as i32).pack();
-        let afterwards = b.append(Op::Load, Type::I64, &[self.context, no_index], address)?;
+        let afterwards = word(b, self.context, offset_of!(Context, afterwards))?;
         b.store(self.context, offset_of!(Context, running) as i32, afterwards)?;
         let status = b.make_const(Type::I32, Status::Ok as i64)?;
         b.emit(Op::Return, Type::VOID, &[status], 0)
@@ -205,9 +206,9 @@ impl Lowering for Lower<'_> {
     fn lower(&mut self, b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
         match op {
             Op::Argument => read_value(b, ty, self.args, imm as usize * WORD),
-            Op::SegmentBase => word(b, self.slots[imm as usize], offset_of!(Slot, base)),
-            Op::SegmentLen => word(b, self.slots[imm as usize], offset_of!(Slot, len)),
-            Op::SegmentWritable => word(b, self.slots[imm as usize], offset_of!(Slot, writable_len)),
+            Op::SegmentBase => load_afresh(b, Type::I64, self.slots[imm as usize], offset_of!(Slot, base)),
+            Op::SegmentLen => load_afresh(b, Type::I64, self.slots[imm as usize], offset_of!(Slot, len)),
+            Op::SegmentWritable => load_afresh(b, Type::I64, self.slots[imm as usize], offset_of!(Slot, writable_len)),
             Op::PayloadOffset => word(b, self.context, offset_of!(Context, payload_offset)),
             Op::Addressable => self.addressable(b, args[0], args[1], imm == 1),
             Op::Interrupted => self.test_interrupt(b, Op::Ne),
