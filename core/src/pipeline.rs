@@ -14,18 +14,8 @@ use crate::remark::Remarks;
 trait Pass: FnMut(&Function, &Cfg, &mut Builder, &mut Remarks, Arena) -> Result {}
 impl<P: FnMut(&Function, &Cfg, &mut Builder, &mut Remarks, Arena) -> Result> Pass for P {}
 
-/// How large a pass's output is expected to be. An array that has to grow leaves its old memory unused.
-struct Room {
-    instructions: usize,
-    /// Of the instructions of its input.
-    percent: usize,
-}
-
-impl Room {
-    const SAME: Room = Room { instructions: 32, percent: 110 };
-    const LOOPS: Room = Room { instructions: 512, percent: 200 };
-    const LEGALIZE: Room = Room { instructions: 384, percent: 100 };
-}
+/// How many instructions to make room for in a function with loops. An array that grows leaves its old memory unused.
+const KERNEL_SIZE: usize = 800;
 
 pub struct Pipeline<'a> {
     /// As the latest pass left it.
@@ -73,43 +63,55 @@ impl<'a> Pipeline<'a> {
         runtime: &mut dyn Lowering,
         thunk: u64,
     ) -> Result<MachineCode<'a>> {
-        let options = self.options;
-        if options.opt != Opt::None {
-            self.run_with_room(Room::LOOPS, |old, cfg, b, remarks, scratch| {
-                loops::optimize(old, cfg, b, backend, &options, remarks, scratch)
-            })?;
-        }
-        self.run_with_room(Room::LEGALIZE, |old, cfg, b, _, scratch| legalize(old, cfg, b, backend, runtime, scratch))?;
-        let settings = Settings { thunk, verify: self.options.verify == Verify::On };
+        let (options, lasting) = (self.options, self.lasting);
         self.scratch.scoped(|scratch| {
-            backend.generate(&self.function, &Cfg::new(&self.function, scratch)?, settings, self.lasting, scratch)
+            // What the loop pass makes is large, so it is kept only until it has been legalized.
+            let legal = lasting.scoped(|lasting| {
+                let mut inner = Pipeline::new(self.function.copy_to(lasting)?, options, lasting, scratch)?;
+                inner.remarks = lasting.vec_of(&self.remarks)?;
+                if options.opt != Opt::None {
+                    inner.run_with_room(KERNEL_SIZE, |old, cfg, b, remarks, scratch| {
+                        loops::optimize(old, cfg, b, backend, &options, remarks, scratch)
+                    })?;
+                }
+                inner.draft(KERNEL_SIZE, scratch, &mut |old, cfg, b, _, scratch| {
+                    legalize(old, cfg, b, backend, runtime, scratch)
+                })
+            })?;
+            self.keep(legal)
+        })?;
+        self.verify()?;
+        let settings = Settings { thunk, verify: options.verify == Verify::On };
+        self.scratch.scoped(|scratch| {
+            backend.generate(&self.function, &Cfg::new(&self.function, scratch)?, settings, lasting, scratch)
         })
     }
 
     fn run(&mut self, pass: impl Pass) -> Result {
-        self.run_with_room(Room::SAME, pass)
+        self.run_with_room(0, pass)
     }
 
-    /// The new function grows in a scope of one arena, while the pass's own scopes come and go in the other. Only an
-    /// exact copy is kept, so the next pass, and in the end the back end, reuse all the rest.
-    fn run_with_room(&mut self, room: Room, mut pass: impl Pass) -> Result {
-        self.write(room.instructions + self.function.value_count() * room.percent / 100, &mut pass)?;
+    fn run_with_room(&mut self, instructions: usize, mut pass: impl Pass) -> Result {
+        self.scratch.scoped(|scratch| self.keep(self.draft(instructions, scratch, &mut pass)?))?;
         self.verify()
     }
 
-    fn write(&mut self, capacity: usize, pass: &mut dyn Pass) -> Result {
-        self.scratch.scoped(|draft| {
-            let (old, mut new) = (&self.function, Function::new(draft, capacity)?);
-            new.reassoc = old.reassoc;
-            let (mut b, mut remarks) = (Builder::new(new, draft)?, draft.vec_of(&self.remarks)?);
-            let new = self.lasting.scoped(|scratch| {
-                pass(old, &Cfg::new(old, scratch)?, &mut b, &mut remarks, scratch)?;
-                b.finish(scratch)
-            })?;
-            self.remarks.clear();
-            self.remarks.try_extend_from_slice_copy(&remarks)?;
-            new.copy_to(self.lasting).map(|new| self.function = new)
+    /// The new function grows in `arena`, so the pass's own scopes come and go in the lasting one.
+    fn draft<'d>(&self, room: usize, arena: Arena<'d>, pass: &mut dyn Pass) -> Result<(Function<'d>, Remarks<'d>)> {
+        let old = &self.function;
+        let mut new = Function::new(arena, room.max(32 + old.value_count() * 9 / 8))?;
+        new.reassoc = old.reassoc;
+        let (mut b, mut remarks) = (Builder::new(new, arena)?, arena.vec_of(&self.remarks)?);
+        self.lasting.scoped(|scratch| {
+            pass(old, &Cfg::new(old, scratch)?, &mut b, &mut remarks, scratch)?;
+            Ok((b.finish(scratch)?, remarks))
         })
+    }
+
+    /// Only an exact copy is kept, so the next pass, and in the end the back end, reuse all the rest.
+    fn keep(&mut self, (function, remarks): (Function, Remarks)) -> Result {
+        (self.function, self.remarks) = (function.copy_to(self.lasting)?, self.lasting.vec_of(&remarks)?);
+        Ok(())
     }
 
     fn verify(&self) -> Result {

@@ -106,6 +106,8 @@ pub struct BlockInfo {
     /// For a header: that of the loop around its own, its loop's last block, and whether that holds no other loop.
     pub outer: u32,
     pub last: u32,
+    /// The number of its innermost loop. They count from 1, in order; 0 stands for none.
+    pub loop_number: u32,
     pub is_innermost: bool,
     pub is_cold: bool,
     pub needs: Needs,
@@ -152,6 +154,7 @@ pub struct Machine<'a> {
     /// The floating constants by rising index, each with the number of the target's instruction that makes it.
     pub constants: Vec<'a, (VReg, u32)>,
     pub vreg_count: u32,
+    pub loop_count: u32,
     /// The rest is the allocator's answer. Until then the frame holds only the `StackArea`.
     pub frame: Frame,
     pub edits: &'a mut [Edit],

@@ -28,19 +28,20 @@ struct Sorter<'s> {
     cfg: &'s Cfg<'s>,
     /// The last stands for what is outside all loops.
     nodes: &'s mut [Node],
+    loop_count: u32,
 }
 
-/// Tails are left out: a block that jumps to one has no successor.
-pub fn order_blocks<'a>(f: &Function, cfg: &Cfg, arena: Arena<'a>) -> Result<Vec<'a, BlockInfo>> {
+/// Tails are left out: a block that jumps to one has no successor. The number is that of the loops.
+pub fn order_blocks<'a>(f: &Function, cfg: &Cfg, arena: Arena<'a>) -> Result<(Vec<'a, BlockInfo>, u32)> {
     let mut blocks = arena.with_capacity(cfg.order().len())?;
-    arena.scoped(|scratch| {
+    let loop_count = arena.scoped(|scratch| {
         let none = Block::NONE;
         let blank = Node { position: NONE, waiting: 0, below: none, top: none, main_exit: none, tail: 0 };
-        let mut sorter = Sorter { f, cfg, nodes: scratch.filled(f.block_count() + 1, blank)? };
+        let mut sorter = Sorter { f, cfg, nodes: scratch.filled(f.block_count() + 1, blank)?, loop_count: 0 };
         sorter.count_edges_and_find_tails();
-        sorter.sort(&mut blocks)
+        sorter.sort(&mut blocks).map(|()| sorter.loop_count)
     })?;
-    Ok(blocks)
+    Ok((blocks, loop_count))
 }
 
 impl Sorter<'_> {
@@ -125,14 +126,19 @@ impl Sorter<'_> {
         if let Some(outer) = blocks.get_mut(outer as usize) {
             outer.is_innermost = false;
         }
+        self.loop_count += u32::from(is_header);
+        let header = self.node(self.cfg.header(block)).position;
+        let around = blocks.get(header as usize).map_or(0, |header| header.loop_number);
+        let loop_number = if is_header { self.loop_count } else { around };
         Ok(blocks.try_push(BlockInfo {
             source: block,
             insts: Span::default(),
             successors,
             brancher: NONE,
-            header: self.node(self.cfg.header(block)).position,
+            header,
             outer,
             last: NONE,
+            loop_number,
             is_innermost: is_header,
             is_cold: self.f[block].cold,
             needs: Needs::default(),

@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{Allocator, Held};
+use super::{Allocator, Held, Loop};
 use crate::codegen::machine::{BlockInfo, NONE, Needs, Opcode, Span};
 use crate::codegen::operand::{Constraint, Role};
 use crate::codegen::registers::Regs;
@@ -56,7 +56,7 @@ impl Allocator<'_, '_, '_, '_> {
         self.states.try_extend_from_slice_copy(&wanted)?;
         let entering = Span { start, end: self.states.len() as u32 };
         if block.header == number {
-            (self.visits[number as usize].entering, self.visits[number as usize].reserved) = (entering, taken);
+            self.loops[block.loop_number as usize] = Loop { entering, reserved: taken, entry: main };
             wanted.iter().for_each(|held| self.liveness.lives[held.vreg.index()].wish = held.reg);
         }
         self.resolve_edges(number, main, entering)
@@ -112,7 +112,7 @@ impl Allocator<'_, '_, '_, '_> {
     /// No other edge should have to store a value just to call it clean, or to make a constant that may not be needed.
     fn agree_with_other_edges(&self, number: u32, main: u32, wanted: &mut Wanted) {
         let block = &self.machine.blocks[number as usize];
-        let reserved = self.visits.get(block.header as usize).map_or(Regs::EMPTY, |header| header.reserved);
+        let reserved = self.loop_of(number).reserved;
         let is_rival = |&from: &u32| from != main && self.machine.blocks[from as usize].is_cold <= block.is_cold;
         wanted.retain(|held| {
             let is_constant = self.life(held.vreg).is_constant();
@@ -232,7 +232,7 @@ impl Allocator<'_, '_, '_, '_> {
         for must_be_clean in [true, false] {
             wanted.retain(|held| {
                 let excess = &mut excess[held.vreg.class() as usize];
-                let is_read = self.life(held.vreg).is_in(&self.liveness.read_in_loop[number as usize]);
+                let is_read = self.life(held.vreg).is_in(&self.liveness.read_in_loop[header.loop_number as usize]);
                 let gives_way = *excess > 0 && !is_read && held.is_clean >= must_be_clean;
                 *excess -= u32::from(gives_way);
                 !gives_way

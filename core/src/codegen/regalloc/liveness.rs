@@ -83,7 +83,7 @@ pub struct Liveness<'a> {
     pub lives: &'a mut [Life],
     /// What is live into each block, apart from its parameters.
     pub live_in: &'a mut [Bits],
-    /// For a header, what the instructions of its loop read, unless they are cold or exits.
+    /// For each loop, what its instructions read, unless they are cold or exits.
     pub read_in_loop: &'a mut [Bits],
 }
 
@@ -119,7 +119,7 @@ impl<'a> Liveness<'a> {
         let mut liveness = Liveness {
             lives: arena.filled(machine.vreg_count as usize, blank)?,
             live_in: arena.filled(machine.blocks.len(), Bits::default())?,
-            read_in_loop: arena.filled(machine.blocks.len(), Bits::default())?,
+            read_in_loop: arena.filled(machine.loop_count as usize + 1, Bits::default())?,
         };
         for (vreg, _) in machine.constants.iter() {
             liveness.lives[vreg.index()].flags = Life::CONSTANT;
@@ -135,6 +135,10 @@ impl<'a> Liveness<'a> {
         liveness.scan(machine);
         liveness.close_loops(&machine.blocks);
         Ok(liveness)
+    }
+
+    pub fn reborrow(&mut self) -> Liveness<'_> {
+        Liveness { lives: self.lives, live_in: self.live_in, read_in_loop: self.read_in_loop }
     }
 
     /// Finds what is live along forward edges.
@@ -221,12 +225,12 @@ impl<'s> Scan<'s, '_> {
     fn finish_block(&mut self, number: usize) {
         let (block, read_in_loop) = (self.block, &mut *self.liveness.read_in_loop);
         self.liveness.live_in[number] = self.live;
-        if let Some(read) = read_in_loop.get_mut(block.header as usize).filter(|_| !block.is_cold) {
-            read.include(self.read);
+        if !block.is_cold {
+            read_in_loop[block.loop_number as usize].include(self.read);
         }
-        if block.outer != NONE {
-            let inner = read_in_loop[number];
-            read_in_loop[block.outer as usize].include(inner);
+        if let Some(outer) = self.blocks.get(block.outer as usize) {
+            let inner = read_in_loop[block.loop_number as usize];
+            read_in_loop[outer.loop_number as usize].include(inner);
         }
     }
 

@@ -41,19 +41,28 @@ impl Held {
 struct Visit {
     /// The registers at its end, in `Allocator::states`.
     leaving: Span,
-    /// For a header, the registers at its start apart from the parameters, and all that they and these take.
-    entering: Span,
-    reserved: Regs,
     /// The latest block so far that jumps here, and the one before this block that jumps where it does.
     last_jumper: u32,
     earlier_jumper: u32,
 }
 
-struct Allocator<'m, 'a, 'l, 's> {
+/// What a loop's header has chosen.
+#[derive(Clone, Copy, Default)]
+struct Loop {
+    /// The registers at its start apart from the parameters, in `Allocator::states`.
+    entering: Span,
+    /// All that these and the parameters take.
+    reserved: Regs,
+    /// The block that jumps into it.
+    entry: u32,
+}
+
+struct Allocator<'m, 'a, 'e, 's> {
     machine: &'m mut Machine<'a>,
-    edits: &'m mut Vec<'l, Edit>,
-    liveness: Liveness<'s>,
+    edits: &'m mut Vec<'e, Edit>,
+    liveness: Liveness<'m>,
     visits: &'s mut [Visit],
+    loops: &'s mut [Loop],
     states: Vec<'s, Held>,
     /// The latest of the `states` that a block left, and its registers.
     latest_state: Span,
@@ -81,28 +90,30 @@ struct Allocator<'m, 'a, 'l, 's> {
 }
 
 /// Gives every operand its register, and fills in the edits, the slots and what each block needs.
-/// The edits grow in `lasting`, since the rest of its memory is in a scope of `arena`.
+/// Its own tables are in scopes of both arenas, since neither may have room for all.
 pub fn allocate<'a, 'l: 'a>(machine: &mut Machine<'a>, lasting: Arena<'l>, arena: Arena<'a>) -> Result {
-    let mut edits = lasting.with_capacity(machine.insts.len() / 3)?;
-    let slots = arena.filled(machine.vreg_count as usize, NONE)?;
     arena.scoped(|scratch| {
-        let mut allocator = Allocator::new(machine, &mut edits, scratch)?;
-        (0..allocator.visits.len() as u32).try_for_each(|block| allocator.allocate_block(block))?;
-        (0..allocator.visits.len() as u32).try_for_each(|block| allocator.store_before_loop(block))?;
-        let lives = allocator.liveness.lives;
-        // Edges may have added temporaries.
-        let has_room = machine.vreg_count as usize == slots.len();
-        machine.slots = if has_room { slots } else { lasting.filled(machine.vreg_count as usize, NONE)? };
-        machine.edits = edits.into_slice();
-        slots::assign_slots(machine, lives, scratch)
+        let (mut liveness, mut edits) =
+            (Liveness::new(machine, scratch)?, scratch.with_capacity(machine.insts.len() / 3)?);
+        lasting.scoped(|tables| {
+            let mut allocator = Allocator::new(machine, liveness.reborrow(), &mut edits, tables)?;
+            (0..allocator.visits.len() as u32).try_for_each(|block| allocator.allocate_block(block))?;
+            (1..allocator.loops.len()).try_for_each(|number| allocator.store_before_loop(allocator.loops[number]))
+        })?;
+        (machine.edits, machine.slots) = (lasting.copy(&edits)?, lasting.filled(machine.vreg_count as usize, NONE)?);
+        lasting.scoped(|tables| slots::assign_slots(machine, liveness.lives, tables))
     })
 }
 
-impl<'m, 'a, 'l, 's> Allocator<'m, 'a, 'l, 's> {
-    fn new(machine: &'m mut Machine<'a>, edits: &'m mut Vec<'l, Edit>, arena: Arena<'s>) -> Result<Self> {
+impl<'m, 'a, 'e, 's> Allocator<'m, 'a, 'e, 's> {
+    fn new(
+        machine: &'m mut Machine<'a>,
+        liveness: Liveness<'m>,
+        edits: &'m mut Vec<'e, Edit>,
+        arena: Arena<'s>,
+    ) -> Result<Self> {
         let (abi, blocks, none) = (machine.abi, machine.blocks.len(), Span::default());
-        let blank =
-            Visit { leaving: none, entering: none, reserved: Regs::EMPTY, last_jumper: NONE, earlier_jumper: NONE };
+        let blank = Visit { leaving: none, last_jumper: NONE, earlier_jumper: NONE };
         let classes = Class::ALL.map(|class| abi.allocatable.packed(class));
         let (mut callee_saved, mut levels) = (Regs::EMPTY, [0; Reg::COUNT]);
         for (level, &group) in (1..).zip(abi.callee_saved) {
@@ -112,7 +123,8 @@ impl<'m, 'a, 'l, 's> Allocator<'m, 'a, 'l, 's> {
             }
         }
         Ok(Allocator {
-            liveness: Liveness::new(machine, arena)?,
+            liveness,
+            loops: arena.filled(machine.loop_count as usize + 1, Loop::default())?,
             machine,
             edits,
             visits: arena.filled(blocks, blank)?,
@@ -139,7 +151,7 @@ impl<'m, 'a, 'l, 's> Allocator<'m, 'a, 'l, 's> {
 
 impl Allocator<'_, '_, '_, '_> {
     fn allocate_block(&mut self, number: u32) -> Result {
-        let BlockInfo { brancher, header, insts, successors, .. } = self.machine.blocks[number as usize];
+        let BlockInfo { brancher, loop_number, insts, successors, .. } = self.machine.blocks[number as usize];
         let ends_with_jump = successors[0] != NONE && successors[1] == NONE;
         if brancher != NONE && ends_with_jump && insts.len() == 1 {
             // Many blocks are only an edge, and can share the state of the branch before them.
@@ -154,7 +166,7 @@ impl Allocator<'_, '_, '_, '_> {
             body.start += u32::from(!self.machine.params(number).is_empty());
         }
         self.block = number;
-        self.reserved = self.visits.get(header as usize).map_or(Regs::EMPTY, |header| header.reserved);
+        self.reserved = self.loops[loop_number as usize].reserved;
         let start = self.edits.len() as u32;
         for position in body {
             self.position = position;
@@ -189,11 +201,15 @@ impl Allocator<'_, '_, '_, '_> {
     fn jump(&mut self, from: u32) -> Result {
         let to = self.machine.blocks[from as usize].successors[0];
         if to <= from {
-            return self.resolve_edge(from, self.visits[to as usize].entering);
+            return self.resolve_edge(from, self.loop_of(to).entering);
         }
         let earlier = core::mem::replace(&mut self.visits[to as usize].last_jumper, from);
         self.visits[from as usize].earlier_jumper = earlier;
         Ok(())
+    }
+
+    fn loop_of(&self, block: u32) -> Loop {
+        self.loops[self.machine.blocks[block as usize].loop_number as usize]
     }
 
     fn take_needs(&mut self, block: u32) {

@@ -1,6 +1,6 @@
 //! Storing values in their slots. One that a loop does not change is stored before the loop, not in each iteration.
 
-use super::Allocator;
+use super::{Allocator, Loop};
 use crate::codegen::Reg;
 use crate::codegen::machine::{Action, Edit, NONE, Needs, Span};
 use crate::error::Result;
@@ -15,7 +15,8 @@ impl Allocator<'_, '_, '_, '_> {
         let (start, block) = (self.life(vreg).start, &blocks[self.block as usize]);
         let (mut outermost, mut around) = (NONE, block.header);
         while let Some(header) = blocks.get(around as usize).filter(|header| start < header.insts.start) {
-            let is_unsaved = self.entering(around).any(|held| held.vreg == vreg && !held.is_clean);
+            let entering = &self.states[self.loop_of(around).entering.range()];
+            let is_unsaved = entering.iter().any(|held| held.vreg == vreg && !held.is_clean);
             if !is_unsaved {
                 return Ok(());
             } else if block.is_cold > header.is_cold {
@@ -27,26 +28,21 @@ impl Allocator<'_, '_, '_, '_> {
         if outermost == NONE {
             return self.edit(vreg, Action::Spill(reg));
         }
-        let entering = &mut self.states[self.visits[outermost as usize].entering.range()];
-        for held in entering.iter_mut().filter(|held| held.vreg == vreg) {
+        let entering = self.loop_of(outermost).entering;
+        for held in self.states[entering.range()].iter_mut().filter(|held| held.vreg == vreg) {
             (held.is_clean, held.is_stored_late) = (true, true);
         }
         self.needs.level = Needs::FRAME;
         Ok(())
     }
 
-    fn entering(&self, header: u32) -> impl Iterator<Item = &super::Held> {
-        self.states[self.visits[header as usize].entering.range()].iter()
-    }
-
     /// Adds the stores that a loop has put off to the end of the edge into it.
-    pub(super) fn store_before_loop(&mut self, header: u32) -> Result {
-        let visit = self.visits[header as usize];
-        let mut late = self.states[visit.entering.range()].iter().filter(|held| held.is_stored_late).peekable();
+    pub(super) fn store_before_loop(&mut self, Loop { entering, entry, .. }: Loop) -> Result {
+        let mut late = self.states[entering.range()].iter().filter(|held| held.is_stored_late).peekable();
         if late.peek().is_none() {
             return Ok(());
         }
-        let (entry, start) = (&mut self.machine.blocks[visit.last_jumper as usize], self.edits.len() as u32);
+        let (entry, start) = (&mut self.machine.blocks[entry as usize], self.edits.len() as u32);
         self.edits.try_extend_from_within_copy(entry.edge_edits.range())?;
         for held in late {
             let before = entry.terminator() as u32;

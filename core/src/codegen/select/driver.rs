@@ -26,23 +26,28 @@ pub fn select<'a, T: Target>(
     cfg: &'a Cfg<'a>,
     arena: Arena<'a>,
 ) -> Result<(Machine<'a>, Vec<'a, T::Inst>, Code<'a>)> {
-    let blocks = order_blocks(function, cfg, arena)?;
+    let (blocks, loop_count) = order_blocks(function, cfg, arena)?;
     // Constants, comparisons and parameters make most functions shrink by more than the rest makes them grow.
     let size = function.value_count() * 7 / 8 + 8;
+    // The small arrays go first, where they can fill what is left of a chunk.
+    let regs = arena.filled(function.value_count(), VReg::NONE)?;
+    let (checks, constants) = (arena.with_capacity(16)?, arena.with_capacity(32)?);
+    let own_size = size.saturating_sub(blocks.len() / 2);
     let machine = Machine {
         abi: target.abi(),
         blocks,
         insts: arena.with_capacity(size)?,
         operands: arena.with_capacity(11 * size / 4)?,
-        checks: arena.with_capacity(16)?,
-        constants: arena.with_capacity(16)?,
+        checks,
+        constants,
+        loop_count,
         vreg_count: NATIVE_PARAMS as u32,
         frame: Frame { align: 16, ..Frame::default() },
         edits: &mut [],
         slots: &mut [],
         saved_groups: 0,
     };
-    let (insts, regs) = (arena.with_capacity(size)?, arena.filled(function.value_count(), VReg::NONE)?);
+    let insts = arena.with_capacity(own_size)?;
     let s = Selector { function, cfg, machine, insts, code: Code::new(arena), regs, block: Block::NONE, last_write: 0 };
     let mut driver = Driver { target, s, position: 0 };
     for position in (0..driver.s.machine.blocks.len()).rev() {
