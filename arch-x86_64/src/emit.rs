@@ -13,25 +13,29 @@ pub mod link {
     pub const DISPLACEMENT: u32 = 32;
 }
 
-#[inline]
+#[inline(never)]
 pub fn put(code: &mut Code, instruction: &Instruction) {
     let Encoded { head, tail } = instruction.encode();
     code.put_low(u128::from(head.word) | u128::from(tail.word) << (8 * head.len), (head.len + tail.len) as usize);
 }
 
+#[inline(always)]
 pub fn on_registers(code: &mut Code, opcode: Opcode, size: u8, registers: &[u8]) {
     put(code, &Instruction::new(opcode, size, registers, None));
 }
 
+#[inline(always)]
 pub fn with_imm(code: &mut Code, opcode: Opcode, size: u8, registers: &[u8], imm: i64) {
     put(code, &Instruction::new(opcode, size, registers, None).with_imm(imm));
 }
 
+#[inline(always)]
 pub fn on_memory(code: &mut Code, opcode: Opcode, size: u8, registers: &[u8], memory: Memory) {
     put(code, &Instruction::new(opcode, size, registers, Some(memory)));
 }
 
 /// `instruction` has `IN_POOL` as its memory operand.
+#[inline(never)]
 pub fn put_relative(code: &mut Code, instruction: &Instruction, label: Label) {
     let Encoded { head, tail } = instruction.encode();
     let imm_bytes = tail.len - 4;
@@ -51,59 +55,61 @@ pub fn move_vector(code: &mut Code, size: u8, to: u8, from: u8) {
     on_registers(code, if from > to { VmovapsTo } else { Vmovaps }, size, &[to, from]);
 }
 
-pub fn emit(code: &mut Code, inst: Inst, operands: &[Location]) {
-    match (inst.then, operands) {
-        (Then::Set, [result, rest @ ..]) => {
-            let result = result.number();
-            on_registers(code, Xor, 4, &[result, result]);
-            Operands::new(inst, rest).emit(code);
-            with_imm(code, Set, 1, &[result], inst.condition.0.into());
-        }
-        (Then::Choose32 | Then::Choose64, [result, then, otherwise, rest @ ..]) => {
-            Operands::new(inst, rest).emit(code);
-            let size = if inst.then == Then::Choose32 { 4 } else { 8 };
-            if result != then && result != otherwise {
-                on_registers(code, Mov, size, &[result.number(), otherwise.number()]);
-            }
-            let (from, condition) =
-                if result == then { (otherwise, inst.condition.negated()) } else { (then, inst.condition) };
-            with_imm(code, Cmov, size, &[result.number(), from.number()], condition.0.into());
-        }
-        _ => Operands::new(inst, operands).emit(code),
+pub fn emit(code: &mut Code, inst: &Inst, operands: &[Location]) {
+    let (own, rest) = operands.split_at(match inst.then {
+        Then::Nothing => 0,
+        Then::Set => 1,
+        Then::Choose32 | Then::Choose64 => 3,
+    });
+    if let [result] = own {
+        on_registers(code, Xor, 4, &[result.number(); 2]);
+    }
+    Placed::new(inst, rest).emit(code);
+    match *own {
+        [result] => with_imm(code, Set, 1, &[result.number()], inst.condition.0.into()),
+        [result, then, otherwise] => choose(code, inst, result.number(), then.number(), otherwise.number()),
+        _ => {}
     }
 }
 
-/// An instruction's operands, sorted out.
-struct Operands {
-    inst: Inst,
-    /// Without the one that `memory` stands for.
-    registers: [u8; 4],
-    memory: Option<Memory>,
-    mask: u8,
+fn choose(code: &mut Code, inst: &Inst, result: u8, then: u8, otherwise: u8) {
+    let size = if inst.then == Then::Choose32 { 4 } else { 8 };
+    if result != then && result != otherwise {
+        on_registers(code, Mov, size, &[result, otherwise]);
+    }
+    let (from, condition) = if result == then { (otherwise, inst.condition.negated()) } else { (then, inst.condition) };
+    with_imm(code, Cmov, size, &[result, from], condition.0.into());
 }
 
-impl Operands {
-    #[inline]
-    fn new(inst: Inst, operands: &[Location]) -> Operands {
+/// An instruction with its operands in place, as they would be for `Recipe::Plain`.
+struct Placed<'i> {
+    inst: &'i Inst,
+    plain: Instruction,
+}
+
+impl<'i> Placed<'i> {
+    #[inline(always)]
+    fn new(inst: &'i Inst, operands: &[Location]) -> Self {
         let count = match inst.recipe {
+            Recipe::Plain | Recipe::Divide => inst.opcode.form().operand_count,
             Recipe::Bare => 0,
             Recipe::Idiom => 1,
             Recipe::ThreeAddress | Recipe::Trial => 3,
             Recipe::MultiplyAdd | Recipe::TruthTable | Recipe::Gather => 4,
-            Recipe::Plain | Recipe::Divide => inst.opcode.form().layout.operand_count(),
         };
         let has_place = matches!(inst.place, Place::Pool(_) | Place::Address { .. });
-        let (named, rest) = operands.split_at(count - usize::from(has_place));
-        let (mut registers, mut filled, mut memory) = ([0; 4], 0, None);
-        for &operand in named {
+        let (named, rest) = operands.split_at(usize::from(count) - usize::from(has_place));
+        let (mut registers, mut memory, mut imm) = (0u32, None, i64::from(inst.imm));
+        for &operand in named.iter().rev() {
             match operand {
+                Location::Reg(reg) => registers = registers << 8 | u32::from(reg.number()),
                 Location::Slot(offset) => memory = Some(Memory::at(RSP, offset as i32)),
-                Location::Reg(reg) => (registers[filled & 3], filled) = (reg.number(), filled + 1),
             }
         }
         let mut rest = rest.iter();
         let mut next = || rest.next().map_or(0, |operand| operand.number());
         match inst.place {
+            Place::None => {}
             Place::Pool(_) => memory = Some(IN_POOL),
             Place::Address { base, shift, offset } => {
                 let base = match base {
@@ -114,40 +120,41 @@ impl Operands {
                 let index = if shift.is_some() { next() } else { Memory::NONE };
                 memory = Some(Memory { base, index, shift: shift.unwrap_or(0), offset });
             }
-            Place::None | Place::UpperHalf(_) => {}
+            Place::UpperHalf(upper) => imm = i64::from(upper) << 32 | i64::from(imm as u32),
         }
         let mask = if inst.masking == Masking::None { 0 } else { next() };
-        Operands { inst, registers, memory, mask }
+        let (Inst { opcode, size, broadcast, .. }, zeroing) = (*inst, inst.masking == Masking::Zero);
+        let registers = registers.to_le_bytes();
+        Placed { inst, plain: Instruction { opcode, size, registers, memory, imm, mask, zeroing, broadcast } }
     }
 
-    /// One instruction, with the memory operand and the mask.
-    fn put(&self, code: &mut Code, opcode: Opcode, registers: &[u8], imm: i64) {
-        let mut instruction = Instruction::new(opcode, self.inst.size, registers, self.memory).with_imm(imm);
-        instruction.mask = self.mask;
-        instruction.zeroing = self.inst.masking == Masking::Zero;
-        instruction.broadcast = self.inst.broadcast;
+    #[inline(always)]
+    fn put_plain(&self, code: &mut Code) {
         match self.inst.place {
-            Place::Pool(label) => put_relative(code, &instruction, label),
-            _ => put(code, &instruction),
+            Place::Pool(label) => put_relative(code, &self.plain, label),
+            _ => put(code, &self.plain),
         }
     }
 
-    #[inline]
-    fn emit(&self, code: &mut Code) {
-        let Inst { opcode, size, recipe, place, imm, .. } = self.inst;
-        let imm = match place {
-            Place::UpperHalf(upper) => i64::from(upper) << 32 | i64::from(imm as u32),
-            _ => imm.into(),
-        };
-        match recipe {
+    /// Another instruction, with the same memory operand and mask.
+    #[inline(always)]
+    fn put(&mut self, code: &mut Code, opcode: Opcode, registers: &[u8], imm: i64) {
+        let registers = Instruction::new(opcode, 0, registers, None).registers;
+        (self.plain.opcode, self.plain.registers, self.plain.imm) = (opcode, registers, imm);
+        self.put_plain(code);
+    }
+
+    #[inline(always)]
+    fn emit(mut self, code: &mut Code) {
+        let Instruction { opcode, size, registers: [first, a, b, _], .. } = self.plain;
+        match self.inst.recipe {
             Recipe::Plain if opcode == Lea => self.sum(code),
-            Recipe::Plain | Recipe::Bare => self.put(code, opcode, &self.registers, imm),
-            Recipe::Idiom => self.put(code, opcode, &[self.registers[0]; 3], imm),
+            Recipe::Plain | Recipe::Bare => self.put_plain(code),
+            Recipe::Idiom => self.put(code, opcode, &[first; 3], 0),
             Recipe::ThreeAddress => self.three_address(code),
             Recipe::Trial => {
-                let [temporary, a, b, _] = self.registers;
-                on_registers(code, Mov, size.max(4), &[temporary, a]);
-                self.put(code, opcode, &[temporary, b], 0);
+                on_registers(code, Mov, size.max(4), &[first, a]);
+                self.put(code, opcode, &[first, b], 0);
             }
             Recipe::MultiplyAdd => self.multiply_add(code),
             Recipe::TruthTable => self.truth_table(code),
@@ -155,15 +162,15 @@ impl Operands {
             Recipe::Divide => {
                 let (extend, extend_size) = if opcode == Idiv { (Cdq, size) } else { (Xor, 4) };
                 on_registers(code, extend, extend_size, &[RDX, RDX]);
-                self.put(code, opcode, &self.registers, 0);
+                self.put_plain(code);
             }
         }
     }
 
     /// A `lea` in place is an `add` or a shift, which is shorter and runs on more ports.
-    fn sum(&self, code: &mut Code) {
-        let ([result, ..], size) = (self.registers, self.inst.size);
-        match self.memory {
+    fn sum(&mut self, code: &mut Code) {
+        let ([result, ..], size) = (self.plain.registers, self.inst.size);
+        match self.plain.memory {
             Some(Memory { base, index: Memory::NONE, offset: 128, .. }) if base == result => {
                 with_imm(code, SubImm, size, &[result], -128);
             }
@@ -173,15 +180,15 @@ impl Operands {
             Some(Memory { base: Memory::NONE, index, shift, offset: 0 }) if index == result => {
                 with_imm(code, ShlImm, size, &[result], shift.into());
             }
-            _ => self.put(code, Lea, &[result], 0),
+            _ => self.put_plain(code),
         }
     }
 
-    fn three_address(&self, code: &mut Code) {
-        let ([result, a, b, _], Inst { opcode, size, .. }) = (self.registers, self.inst);
+    fn three_address(&mut self, code: &mut Code) {
+        let ([result, a, b, _], Inst { opcode, size, .. }) = (self.plain.registers, *self.inst);
         if result == a {
             self.put(code, opcode, &[result, b], 0);
-        } else if self.memory.is_some() {
+        } else if self.plain.memory.is_some() {
             // The result's register may be part of the address.
             self.put(code, Mov, &[result], 0);
             on_registers(code, opcode, size, &[result, a]);
@@ -196,11 +203,11 @@ impl Operands {
     }
 
     /// In the table, the 231 form comes 4 rows after the 132 form.
-    fn multiply_add(&self, code: &mut Code) {
-        let ([result, addend, x, y], Inst { opcode, size, .. }) = (self.registers, self.inst);
+    fn multiply_add(&mut self, code: &mut Code) {
+        let ([result, addend, x, y], Inst { opcode, size, .. }) = (self.plain.registers, *self.inst);
         if result == x && result != addend {
             return self.put(code, opcode, &[result, addend, y], 0);
-        } else if result == y && result != addend && self.memory.is_none() {
+        } else if result == y && result != addend && self.plain.memory.is_none() {
             return self.put(code, opcode, &[result, addend, x], 0);
         } else if result != addend {
             move_vector(code, size, result, addend);
@@ -209,15 +216,15 @@ impl Operands {
     }
 
     /// Bit `4a + 2b + c` of the table is the result, so exchanging two inputs exchanges two pairs of its bits.
-    fn truth_table(&self, code: &mut Code) {
-        let ([result, a, b, c], Inst { opcode, size, imm: table, .. }) = (self.registers, self.inst);
+    fn truth_table(&mut self, code: &mut Code) {
+        let ([result, a, b, c], Inst { opcode, size, imm: table, .. }) = (self.plain.registers, *self.inst);
         let exchange = |low: i32, shift: u32| {
             let differing = (table ^ table >> shift) & low;
             i64::from(table ^ differing ^ differing << shift)
         };
         if result == b {
             return self.put(code, opcode, &[result, a, c], exchange(0x0C, 2));
-        } else if result == c && self.memory.is_none() {
+        } else if result == c && self.plain.memory.is_none() {
             return self.put(code, opcode, &[result, b, a], exchange(0x0A, 3));
         } else if result != a {
             move_vector(code, size, result, a);
@@ -225,16 +232,16 @@ impl Operands {
         self.put(code, opcode, &[result, b, c], table.into());
     }
 
-    fn gather(&self, code: &mut Code) {
-        let ([result, consumed, mask, _], Inst { opcode, size, .. }) = (self.registers, self.inst);
+    fn gather(&mut self, code: &mut Code) {
+        let ([result, consumed, mask, _], Inst { opcode, size, .. }) = (self.plain.registers, *self.inst);
         on_registers(code, Vpxord, 16, &[result; 3]);
-        let mut gather = Instruction::new(opcode, size, &[result], self.memory);
+        let mut gather = Instruction::new(opcode, size, &[result], self.plain.memory);
         if opcode.form().scheme == Scheme::Evex {
             on_registers(code, Kmovq, 16, &[consumed, mask]);
             gather.mask = consumed;
         } else {
             move_vector(code, size, consumed, mask);
-            gather = Instruction::new(opcode, size, &[result, consumed], self.memory);
+            gather = Instruction::new(opcode, size, &[result, consumed], self.plain.memory);
         }
         put(code, &gather);
     }

@@ -66,11 +66,11 @@ impl Target for X86 {
     }
 
     fn encode(&self, code: &mut Code, inst: Inst, operands: &[Location]) {
-        emit::emit(code, inst, operands);
+        emit::emit(code, &inst, operands);
     }
 
     fn encode_test(&self, code: &mut Code, inst: Inst, operands: &[Location], when: bool, to: Label) {
-        emit::emit(code, inst, operands);
+        emit::emit(code, &inst, operands);
         emit::branch(code, if when { inst.condition } else { inst.condition.negated() }, to);
     }
 

@@ -49,7 +49,24 @@ pub enum Layout {
 }
 
 impl Layout {
-    pub const fn operand_count(self) -> usize {
+    /// For reg, vvvv and r/m, the bit at which each starts in a word that has the four registers, the extension, and 0.
+    const fn places(self, has_memory: bool) -> [u8; 3] {
+        let (extension, zero, skip) = (4, 5, !has_memory as u8);
+        let [reg, vvvv, rm] = match self {
+            Layout::Bare => [zero, zero, zero],
+            Layout::O => [zero, zero, 0],
+            Layout::M(_) => [extension, zero, 0],
+            Layout::Vm(_) => [extension, 0, 1],
+            Layout::Rm => [0, zero, 1],
+            Layout::Mr => [skip, zero, 0],
+            Layout::Rvm | Layout::Rvmc | Layout::Rvmr => [0, 1, 2],
+            Layout::Rmv => [0, 1 + skip, 1],
+            Layout::Mvr => [1 + skip, skip, 0],
+        };
+        [8 * reg, 8 * vvvv, 8 * rm]
+    }
+
+    const fn operand_count(self) -> u8 {
         match self {
             Layout::Bare => 0,
             Layout::O | Layout::M(_) => 1,
@@ -101,6 +118,16 @@ pub struct Form {
     pub layout: Layout,
     pub immediate: Immediate,
     pub extent: Extent,
+    // The rest follows from the above. It is worked out while building, to keep branches out of the encoder.
+    pub operand_count: u8,
+    /// Without a memory operand and with one, where reg, vvvv and r/m are: see [`Layout::places`].
+    pub(super) places: [[u8; 3]; 2],
+    pub(super) extension: u8,
+    /// W is set if the size has one of these bits: without EVEX, and with it.
+    pub(super) wide_sizes: [u8; 2],
+    /// The escape bytes and the opcode of a legacy instruction, lowest first.
+    pub(super) legacy_code: u32,
+    pub(super) legacy_len: u8,
 }
 
 impl Form {
@@ -125,7 +152,24 @@ impl Form {
             0xF2 => 3,
             _ => 0,
         };
-        Form { scheme, prefix, map, byte: code as u8, width, layout, immediate, extent }
+        let byte = code as u8;
+        let (escape, escape_len) = [(0, 0), (0x0F, 1), (0x380F, 2), (0x3A0F, 2)][map as usize];
+        Form {
+            scheme,
+            prefix,
+            map,
+            byte,
+            width,
+            layout,
+            immediate,
+            extent,
+            operand_count: layout.operand_count(),
+            places: [layout.places(false), layout.places(true)],
+            extension: if let Layout::M(number) | Layout::Vm(number) = layout { number } else { 0 },
+            wide_sizes: [[0, 0], [!0, !0], [0, !0], [8, 8]][width as usize],
+            legacy_code: escape | (byte as u32) << (8 * escape_len),
+            legacy_len: escape_len + 1,
+        }
     }
 
     pub const fn is_legacy(&self) -> bool {

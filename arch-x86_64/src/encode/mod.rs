@@ -108,15 +108,13 @@ pub struct Encoded {
     pub tail: Bytes,
 }
 
-/// An instruction, by the fields of its encoding.
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub opcode: Opcode,
     /// The bytes of a general operand, or of the widest vector operand.
     pub size: u8,
-    reg: u8,
-    vvvv: u8,
-    rm: u8,
+    /// In Intel's order. `memory`, if any, stands for the r/m operand, which is then left out.
+    pub registers: [u8; 4],
     pub memory: Option<Memory>,
     pub imm: i64,
     /// The mask register that chooses the lanes, or 0.
@@ -125,87 +123,83 @@ pub struct Instruction {
     pub broadcast: bool,
 }
 
+/// The registers by their fields. With a memory operand, `rm` is its base.
+#[derive(Clone, Copy)]
+struct Fields {
+    reg: u8,
+    vvvv: u8,
+    rm: u8,
+    index: u8,
+}
+
+impl Fields {
+    /// The R, X and B bits, as REX has them.
+    fn extensions(self) -> u8 {
+        (self.reg & 8) >> 1 | (self.index & 8) >> 2 | (self.rm & 8) >> 3
+    }
+}
+
 impl Instruction {
-    /// `registers` come in Intel's order. `memory`, if any, stands for the r/m operand, which is then left out.
-    #[inline]
+    #[inline(always)]
     pub fn new(opcode: Opcode, size: u8, registers: &[u8], memory: Option<Memory>) -> Instruction {
-        let at = |position: usize| registers.get(position).copied().unwrap_or(0);
-        let skip = usize::from(memory.is_none());
-        let layout = opcode.form().layout;
-        let (reg, vvvv, rm) = match layout {
-            Layout::Bare => (0, 0, 0),
-            Layout::O => (0, 0, at(0)),
-            Layout::M(extension) => (extension, 0, at(0)),
-            Layout::Vm(extension) => (extension, at(0), at(1)),
-            Layout::Rm => (at(0), 0, at(1)),
-            Layout::Mr => (at(skip), 0, at(0)),
-            // A low r/m register lets the two-byte VEX prefix serve.
-            Layout::Rvmc if at(2) > at(1) => (at(0), at(2), at(1)),
-            Layout::Rvm | Layout::Rvmc | Layout::Rvmr => (at(0), at(1), at(2)),
-            Layout::Rmv => (at(0), at(1 + skip), at(1)),
-            Layout::Mvr => (at(1 + skip), at(skip), at(0)),
-        };
-        let imm = if layout == Layout::Rvmr { i64::from(at(2 + skip)) << 4 } else { 0 };
-        let rm = memory.map_or(rm, |memory| memory.base);
-        Instruction { opcode, size, reg, vvvv, rm, memory, imm, mask: 0, zeroing: false, broadcast: false }
+        let registers = core::array::from_fn(|position| registers.get(position).copied().unwrap_or(0));
+        Instruction { opcode, size, registers, memory, imm: 0, mask: 0, zeroing: false, broadcast: false }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_imm(self, imm: i64) -> Instruction {
-        Instruction { imm: self.imm | imm, ..self }
+        Instruction { imm, ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn encode(&self) -> Encoded {
         let form = self.opcode.form();
-        if form.is_legacy() { self.encode_legacy(form) } else { self.encode_vector(form) }
-    }
-
-    fn index(&self) -> u8 {
-        self.memory.map_or(0, |memory| memory.index)
-    }
-
-    /// The R, X and B bits, as REX has them.
-    fn extensions(&self) -> u8 {
-        (self.reg & 8) >> 1 | (self.index() & 8) >> 2 | (self.rm & 8) >> 3
-    }
-
-    fn width_bit(&self, form: &Form, evex: bool) -> u8 {
-        match form.width {
-            Width::W0 => 0,
-            Width::W1 => 1,
-            Width::E1 => evex.into(),
-            Width::Ws => (self.size == 8).into(),
+        let word = u64::from(u32::from_le_bytes(self.registers)) | u64::from(form.extension) << 32;
+        let at = |place: u8| word.wrapping_shr(place.into()) as u8;
+        let [reg, vvvv, rm] = form.places[usize::from(self.memory.is_some())];
+        let (rm, index) = self.memory.map_or((at(rm), 0), |memory| (memory.base, memory.index));
+        if form.is_legacy() {
+            self.encode_legacy(form, Fields { reg: at(reg), vvvv: 0, rm, index })
+        } else {
+            self.encode_vector(form, Fields { reg: at(reg), vvvv: at(vvvv), rm, index })
         }
     }
 
-    #[inline]
-    fn encode_legacy(&self, form: &Form) -> Encoded {
+    #[inline(always)]
+    fn encode_legacy(&self, form: &Form, fields: Fields) -> Encoded {
         let mut out = Encoded::default();
-        let bytewise = self.size == 1 && form.scheme == Scheme::Any;
-        self.legacy_prefixes(form, bytewise, &mut out.head);
-
-        let mut byte = form.byte - u8::from(bytewise);
-        let mut imm_bytes = 0;
+        let mut rex = u8::from(self.size & form.wide_sizes[0] != 0) << 3 | fields.extensions();
+        // The opcode is the last byte of `code`, and changes count in `unit`s.
+        let (mut code, unit) = (form.legacy_code, 1 << (8 * (form.legacy_len - 1)));
+        if self.size < 4 || form.prefix != 0 || form.scheme == Scheme::FromByte {
+            rex |= self.rare_prefixes(form, fields, &mut out.head);
+            code -= u32::from(self.size == 1 && form.scheme == Scheme::Any) * unit;
+        }
+        if rex != 0 {
+            out.head.push_byte(0x40 | rex);
+        }
         let mut has_modrm = !matches!(form.layout, Layout::Bare | Layout::O);
+        let mut imm_bytes = 0;
         match form.immediate {
             Immediate::No => {}
-            Immediate::Cc => byte += self.imm as u8,
-            Immediate::Ib if form.map == 0 && self.imm == 1 => byte += 0x10,
+            Immediate::Cc => code += self.imm as u32 * unit,
+            Immediate::Ib if self.imm == 1 => code += 0x10,
             Immediate::Ib => imm_bytes = 1,
             Immediate::Iv => imm_bytes = self.size,
-            Immediate::Is if !bytewise && i8::try_from(self.imm).is_ok() => (byte, imm_bytes) = (byte | 2, 1),
+            Immediate::Is if self.size > 1 && i8::try_from(self.imm).is_ok() => (code, imm_bytes) = (code | 2, 1),
             Immediate::Is | Immediate::Iz => {
                 imm_bytes = self.size.min(4);
-                if self.rm == RAX && self.memory.is_none() && matches!(form.byte, 0x81 | 0xF7) {
-                    let on_accumulator = if form.byte == 0x81 { self.reg << 3 | 4 } else { 0xA8 };
-                    (byte, has_modrm) = (on_accumulator | byte & 1, false);
+                if fields.rm == RAX && self.memory.is_none() && matches!(form.byte, 0x81 | 0xF7) {
+                    let on_accumulator = if form.byte == 0x81 { fields.reg << 3 | 4 } else { 0xA8 };
+                    (code, has_modrm) = (u32::from(on_accumulator) | code & 1, false);
                 }
             }
         }
-        out.head.push_byte(if form.layout == Layout::O { byte + (self.rm & 7) } else { byte });
         if has_modrm {
-            self.operands(0, &mut out);
+            out.head.push(code.into(), form.legacy_len.into());
+            self.operands(fields, 0, &mut out);
+        } else {
+            out.head.push((code + u32::from(fields.rm & 7) * unit).into(), form.legacy_len.into());
         }
         if imm_bytes > 0 {
             out.tail.push_low(self.imm, imm_bytes.into());
@@ -213,79 +207,82 @@ impl Instruction {
         out
     }
 
-    #[inline(always)]
-    fn legacy_prefixes(&self, form: &Form, bytewise: bool, head: &mut Bytes) {
+    /// Writes the prefixes that come before REX, and gives an empty REX if one is needed.
+    fn rare_prefixes(&self, form: &Form, fields: Fields, head: &mut Bytes) -> u8 {
         if self.size == 2 {
             head.push_byte(0x66);
         }
         if form.prefix != 0 {
             head.push_byte([0, 0x66, 0xF3, 0xF2][usize::from(form.prefix & 3)]);
         }
-        // Without a REX prefix, the byte registers 4 to 7 would be AH to BH.
-        let byte_rm = (bytewise || form.scheme == Scheme::FromByte) && self.memory.is_none() && self.rm >= 4;
-        let byte_reg = bytewise && !matches!(form.layout, Layout::M(_)) && self.reg >= 4;
-        let rex = self.width_bit(form, false) << 3 | self.extensions();
-        if rex != 0 || byte_rm || byte_reg {
-            head.push_byte(0x40 | rex);
-        }
-        let map = usize::from(form.map & 3);
-        head.push([0, 0x0F, 0x380F, 0x3A0F][map], [0, 1, 2, 2][map]);
+        // Without REX, the byte registers 4 to 7 would be AH to BH.
+        let bytewise = self.size == 1 && form.scheme == Scheme::Any;
+        let byte_rm = (bytewise || form.scheme == Scheme::FromByte) && self.memory.is_none() && fields.rm >= 4;
+        let byte_reg = bytewise && !matches!(form.layout, Layout::M(_)) && fields.reg >= 4;
+        u8::from(byte_rm || byte_reg) << 6
     }
 
-    #[inline]
-    fn encode_vector(&self, form: &Form) -> Encoded {
+    #[inline(always)]
+    fn encode_vector(&self, form: &Form, mut fields: Fields) -> Encoded {
         let mut out = Encoded::default();
-        let high_register = (self.reg | self.vvvv | self.rm | self.index()) & 16 != 0;
+        let high_register = (fields.reg | fields.vvvv | fields.rm | fields.index) & 16 != 0;
         let needs_evex = self.size == 64 || high_register || self.mask != 0 || self.broadcast;
-        let evex = form.scheme == Scheme::Evex || form.scheme == Scheme::Both && needs_evex;
-        debug_assert!(evex || !needs_evex, "{self:?} has no VEX form");
         let mut scale = 0;
-        if evex {
-            self.evex_prefix(form, &mut out.head);
-            let element = form.broadcast_bytes().filter(|_| self.broadcast);
-            scale = element.unwrap_or(form.memory_bytes(self.size)).trailing_zeros();
+        if form.scheme == Scheme::Evex || needs_evex {
+            debug_assert!(matches!(form.scheme, Scheme::Evex | Scheme::Both), "{self:?} has no EVEX form");
+            out.head = self.evex_prefix(form, fields);
+            if self.memory.is_some() {
+                let element = form.broadcast_bytes().filter(|_| self.broadcast);
+                scale = element.unwrap_or(form.memory_bytes(self.size)).trailing_zeros();
+            }
         } else {
-            self.vex_prefix(form, &mut out.head);
+            // A low r/m register lets the two-byte prefix serve.
+            if matches!(form.layout, Layout::Rvmc) && self.memory.is_none() && fields.rm > fields.vvvv {
+                (fields.rm, fields.vvvv) = (fields.vvvv, fields.rm);
+            }
+            out.head = self.vex_prefix(form, fields);
         }
         out.head.push_byte(form.byte);
-        if form.layout != Layout::Bare {
-            self.operands(scale, &mut out);
+        if form.operand_count > 0 {
+            self.operands(fields, scale, &mut out);
         }
-        if form.immediate == Immediate::Ib || form.layout == Layout::Rvmr {
+        if form.immediate == Immediate::Ib {
             out.tail.push_byte(self.imm as u8);
+        } else if form.operand_count == 4 {
+            out.tail.push_byte(self.registers[2 + usize::from(self.memory.is_none())] << 4);
         }
         out
     }
 
     #[inline(always)]
-    fn vex_prefix(&self, form: &Form, head: &mut Bytes) {
+    fn vex_prefix(&self, form: &Form, fields: Fields) -> Bytes {
         let long = u8::from(self.size == 32 || form.scheme == Scheme::VexL1);
-        let last = (!self.vvvv & 15) << 3 | long << 2 | form.prefix;
-        let (width, extensions) = (self.width_bit(form, false), self.extensions());
+        let last = (!fields.vvvv & 15) << 3 | long << 2 | form.prefix;
+        let (width, extensions) = (u8::from(self.size & form.wide_sizes[0] != 0), fields.extensions());
         if form.map == 1 && width == 0 && extensions & 3 == 0 {
-            head.push(u16::from_le_bytes([0xC5, !extensions << 5 & 0x80 | last]).into(), 2);
+            Bytes { word: u16::from_le_bytes([0xC5, !extensions << 5 & 0x80 | last]).into(), len: 2 }
         } else {
-            head.push(u32::from_le_bytes([0xC4, !extensions << 5 | form.map, width << 7 | last, 0]).into(), 3);
+            Bytes { word: u32::from_le_bytes([0xC4, !extensions << 5 | form.map, width << 7 | last, 0]).into(), len: 3 }
         }
     }
 
     #[inline(always)]
-    fn evex_prefix(&self, form: &Form, head: &mut Bytes) {
+    fn evex_prefix(&self, form: &Form, fields: Fields) -> Bytes {
         // The fifth bit of an r/m register goes in X, and that of a gather's index in V'.
-        let extensions = self.extensions() | (self.rm & 16) >> 3;
-        let first = !(extensions << 5 | self.reg & 16) & 0xF0 | form.map;
-        let second = self.width_bit(form, true) << 7 | (!self.vvvv & 15) << 3 | 4 | form.prefix;
-        let high_vvvv = (!(self.vvvv | self.index()) & 16) >> 1;
+        let extensions = fields.extensions() | (fields.rm & 16) >> 3;
+        let first = !(extensions << 5 | fields.reg & 16) & 0xF0 | form.map;
+        let second = u8::from(self.size & form.wide_sizes[1] != 0) << 7 | (!fields.vvvv & 15) << 3 | 4 | form.prefix;
+        let high_vvvv = (!(fields.vvvv | fields.index) & 16) >> 1;
         let modes = u8::from(self.zeroing) << 7 | self.size & 0x60 | u8::from(self.broadcast) << 4;
-        head.push(u32::from_le_bytes([0x62, first, second, modes | high_vvvv | self.mask]).into(), 4);
+        Bytes { word: u32::from_le_bytes([0x62, first, second, modes | high_vvvv | self.mask]).into(), len: 4 }
     }
 
     /// ModRM, SIB and the displacement, whose one-byte form counts units of `1 << scale` bytes.
     #[inline(always)]
-    fn operands(&self, scale: u32, out: &mut Encoded) {
-        let reg = (self.reg & 7) << 3;
+    fn operands(&self, fields: Fields, scale: u32, out: &mut Encoded) {
+        let reg = (fields.reg & 7) << 3;
         let Some(Memory { base, index, shift, offset }) = self.memory else {
-            return out.head.push_byte(0xC0 | reg | self.rm & 7);
+            return out.head.push_byte(0xC0 | reg | fields.rm & 7);
         };
         if base == Memory::RIP {
             out.head.push_byte(reg | 5);

@@ -41,12 +41,6 @@ opcodes! {
     Or: Any, 0x0B, Ws, Rm, No, Full;
     OrTo: Any, 0x09, Ws, Mr, No, Full;
     OrImm: Any, 0x81, Ws, M(1), Is, Full;
-    Adc: Any, 0x13, Ws, Rm, No, Full;
-    AdcTo: Any, 0x11, Ws, Mr, No, Full;
-    AdcImm: Any, 0x81, Ws, M(2), Is, Full;
-    Sbb: Any, 0x1B, Ws, Rm, No, Full;
-    SbbTo: Any, 0x19, Ws, Mr, No, Full;
-    SbbImm: Any, 0x81, Ws, M(3), Is, Full;
     And: Any, 0x23, Ws, Rm, No, Full;
     AndTo: Any, 0x21, Ws, Mr, No, Full;
     AndImm: Any, 0x81, Ws, M(4), Is, Full;
@@ -63,12 +57,10 @@ opcodes! {
     TestImm: Any, 0xF7, Ws, M(0), Iz, Full;
     Not: Any, 0xF7, Ws, M(2), No, Full;
     Neg: Any, 0xF7, Ws, M(3), No, Full;
-    Mul: Any, 0xF7, Ws, M(4), No, Full;
     ImulWide: Any, 0xF7, Ws, M(5), No, Full;
     Div: Any, 0xF7, Ws, M(6), No, Full;
     Idiv: Any, 0xF7, Ws, M(7), No, Full;
     Inc: Any, 0xFF, Ws, M(0), No, Full;
-    Dec: Any, 0xFF, Ws, M(1), No, Full;
     Imul: Wide, 0x0F_AF, Ws, Rm, No, Full;
     ImulImm: Wide, 0x69, Ws, Rm, Is, Full;
     Cdq: Wide, 0x99, Ws, Bare, No, Reg;
@@ -78,17 +70,12 @@ opcodes! {
     ShrImm: Any, 0xC1, Ws, M(5), Ib, Full;
     SarImm: Any, 0xC1, Ws, M(7), Ib, Full;
     RolCl: Any, 0xD3, Ws, M(0), No, Full;
-    Bt: Wide, 0x0F_A3, Ws, Mr, No, Reg;
-    BtImm: Wide, 0x0F_BA, Ws, M(4), Ib, Reg;
     Popcnt: Wide, 0xF3_0F_B8, Ws, Rm, No, Full;
     Tzcnt: Wide, 0xF3_0F_BC, Ws, Rm, No, Full;
     Lzcnt: Wide, 0xF3_0F_BD, Ws, Rm, No, Full;
     Bswap: Wide, 0x0F_C8, Ws, O, No, Reg;
     Andn: Vex, 0x0F38_F2, Ws, Rvm, No, Full;
-    Blsr: Vex, 0x0F38_F3, Ws, Vm(1), No, Full;
     Bzhi: Vex, 0x0F38_F5, Ws, Rmv, No, Full;
-    Pext: Vex, 0xF3_0F38_F5, Ws, Rvm, No, Full;
-    Pdep: Vex, 0xF2_0F38_F5, Ws, Rvm, No, Full;
     Mulx: Vex, 0xF2_0F38_F6, Ws, Rvm, No, Full;
     Shlx: Vex, 0x66_0F38_F7, Ws, Rmv, No, Full;
     Sarx: Vex, 0xF3_0F38_F7, Ws, Rmv, No, Full;
@@ -322,14 +309,8 @@ opcodes! {
     VproldImm: Evex, 0x66_0F_72, W0, Vm(1), Ib, FullB;
     VprolqImm: Evex, 0x66_0F_72, W1, Vm(1), Ib, FullB;
     Vpsllw: Both, 0x66_0F_F1, W0, Rvm, No, Bytes(16);
-    Vpslld: Both, 0x66_0F_F2, W0, Rvm, No, Bytes(16);
-    Vpsllq: Both, 0x66_0F_F3, E1, Rvm, No, Bytes(16);
     Vpsrlw: Both, 0x66_0F_D1, W0, Rvm, No, Bytes(16);
-    Vpsrld: Both, 0x66_0F_D2, W0, Rvm, No, Bytes(16);
-    Vpsrlq: Both, 0x66_0F_D3, E1, Rvm, No, Bytes(16);
     Vpsraw: Both, 0x66_0F_E1, W0, Rvm, No, Bytes(16);
-    Vpsrad: Both, 0x66_0F_E2, W0, Rvm, No, Bytes(16);
-    Vpsraq: Evex, 0x66_0F_E2, W1, Rvm, No, Bytes(16);
     Vpsllvw: Evex, 0x66_0F38_12, W1, Rvm, No, Full;
     Vpsllvd: Both, 0x66_0F38_47, W0, Rvm, No, FullB;
     Vpsllvq: Both, 0x66_0F38_47, W1, Rvm, No, FullB;
@@ -341,13 +322,11 @@ opcodes! {
     Vpsravq: Evex, 0x66_0F38_46, W1, Rvm, No, FullB;
     Vprolvd: Evex, 0x66_0F38_15, W0, Rvm, No, FullB;
     Vprolvq: Evex, 0x66_0F38_15, W1, Rvm, No, FullB;
-    Vpshldvw: Evex, 0x66_0F38_70, W1, Rvm, No, Full;
     Vpmaddwd: Both, 0x66_0F_F5, W0, Rvmc, No, Full;
     Vpmaddubsw: Both, 0x66_0F38_04, W0, Rvm, No, Full;
     Vpsadbw: Both, 0x66_0F_F6, W0, Rvmc, No, Full;
     Vpdpbusd: Evex, 0x66_0F38_50, W0, Rvm, No, FullB;
     Vpdpwssd: Evex, 0x66_0F38_52, W0, Rvm, No, FullB;
-    Vpmultishiftqb: Evex, 0x66_0F38_83, W1, Rvm, No, FullB;
 
     // Comparisons and blends
     Vpcmpeqb: Vex, 0x66_0F_74, W0, Rvmc, No, Full;
@@ -375,8 +354,6 @@ opcodes! {
     Vptestnmd: Evex, 0xF3_0F38_27, W0, Rvm, No, FullB;
     Vptestnmq: Evex, 0xF3_0F38_27, W1, Rvm, No, FullB;
     Vptest: Vex, 0x66_0F38_17, W0, Rm, No, Full;
-    Vtestps: Vex, 0x66_0F38_0E, W0, Rm, No, Full;
-    Vtestpd: Vex, 0x66_0F38_0F, W0, Rm, No, Full;
     Vcmpps: Vex, 0x0F_C2, W0, Rvm, Ib, Full;
     Vcmppd: Vex, 0x66_0F_C2, W0, Rvm, Ib, Full;
     Vcmpss: Vex, 0xF3_0F_C2, W0, Rvm, Ib, Bytes(4);
@@ -430,14 +407,6 @@ opcodes! {
     Vroundpd: Both, 0x66_0F3A_09, E1, Rm, Ib, FullB;
     Vroundss: Both, 0x66_0F3A_0A, W0, Rvm, Ib, Bytes(4);
     Vroundsd: Both, 0x66_0F3A_0B, E1, Rvm, Ib, Bytes(8);
-    Vrangeps: Evex, 0x66_0F3A_50, W0, Rvm, Ib, FullB;
-    Vrangepd: Evex, 0x66_0F3A_50, W1, Rvm, Ib, FullB;
-    Vrangess: Evex, 0x66_0F3A_51, W0, Rvm, Ib, Bytes(4);
-    Vrangesd: Evex, 0x66_0F3A_51, W1, Rvm, Ib, Bytes(8);
-    Vfixupimmps: Evex, 0x66_0F3A_54, W0, Rvm, Ib, FullB;
-    Vfixupimmpd: Evex, 0x66_0F3A_54, W1, Rvm, Ib, FullB;
-    Vfixupimmss: Evex, 0x66_0F3A_55, W0, Rvm, Ib, Bytes(4);
-    Vfixupimmsd: Evex, 0x66_0F3A_55, W1, Rvm, Ib, Bytes(8);
     Vfmadd132ps: Both, 0x66_0F38_98, W0, Rvm, No, FullB;
     Vfmadd132pd: Both, 0x66_0F38_98, W1, Rvm, No, FullB;
     Vfmadd132ss: Both, 0x66_0F38_99, W0, Rvm, No, Bytes(4);
@@ -463,13 +432,8 @@ opcodes! {
     Vfnmadd231ss: Both, 0x66_0F38_BD, W0, Rvm, No, Bytes(4);
     Vfnmadd231sd: Both, 0x66_0F38_BD, W1, Rvm, No, Bytes(8);
     Vandps: Both, 0x0F_54, W0, Rvmc, No, FullB;
-    Vandpd: Both, 0x66_0F_54, E1, Rvmc, No, FullB;
-    Vandnps: Both, 0x0F_55, W0, Rvm, No, FullB;
-    Vandnpd: Both, 0x66_0F_55, E1, Rvm, No, FullB;
     Vorps: Both, 0x0F_56, W0, Rvmc, No, FullB;
-    Vorpd: Both, 0x66_0F_56, E1, Rvmc, No, FullB;
     Vxorps: Both, 0x0F_57, W0, Rvmc, No, FullB;
-    Vxorpd: Both, 0x66_0F_57, E1, Rvmc, No, FullB;
 
     // Conversions
     Vpmovsxbw: Both, 0x66_0F38_20, W0, Rm, No, Half;
@@ -547,7 +511,6 @@ opcodes! {
     Vpshufb: Both, 0x66_0F38_00, W0, Rvm, No, Full;
     Vpshufd: Both, 0x66_0F_70, W0, Rm, Ib, FullB;
     Vpshuflw: Both, 0xF2_0F_70, W0, Rm, Ib, Full;
-    Vpshufhw: Both, 0xF3_0F_70, W0, Rm, Ib, Full;
     Vpermilps: Both, 0x66_0F38_0C, W0, Rvm, No, FullB;
     Vshufps: Both, 0x0F_C6, W0, Rvm, Ib, FullB;
     Vshufpd: Both, 0x66_0F_C6, E1, Rvm, Ib, FullB;
@@ -567,8 +530,4 @@ opcodes! {
     Vpermt2w: Evex, 0x66_0F38_7D, W1, Rvm, No, Full;
     Vpermt2d: Evex, 0x66_0F38_7E, W0, Rvm, No, FullB;
     Vpermt2q: Evex, 0x66_0F38_7E, W1, Rvm, No, FullB;
-    Vpermi2b: Evex, 0x66_0F38_75, W0, Rvm, No, Full;
-    Vpermi2w: Evex, 0x66_0F38_75, W1, Rvm, No, Full;
-    Vpermi2d: Evex, 0x66_0F38_76, W0, Rvm, No, FullB;
-    Vpermi2q: Evex, 0x66_0F38_76, W1, Rvm, No, FullB;
 }

@@ -61,7 +61,10 @@ impl Select<'_, '_> {
         let op = self.f[inner].op;
         let is_cheap = matches!(op, Op::Eq | Op::Ne | Op::LtS | Op::LeS | Op::LtU | Op::LeU | Op::FLt | Op::FLe);
         let is_alone = self.f.use_count(inner) == 1 && (op.shape() == Shape::IntTest || op == Op::Any);
-        let test = if self.fuses || (is_cheap || is_alone) && self.s.is_in_same_loop(inner) {
+        // Against a constant, it needs one register like its result, so it may even come back into a loop.
+        let is_as_small =
+            is_cheap && op.shape() == Shape::IntTest && self.f.args(inner).iter().any(|&arg| self.imm32(arg).is_some());
+        let test = if self.fuses || is_as_small || (is_cheap || is_alone) && self.s.is_in_same_loop(inner) {
             self.evaluate(inner)
         } else {
             Ok(self.test_register(inner))

@@ -135,23 +135,27 @@ pub type Operands = ArrayVec<Operand, 12>;
 
 impl Select<'_, '_> {
     /// Without EVEX, only sixteen vector registers can be named.
-    #[inline]
-    fn reachable(&self, opcode: Opcode, vreg: VReg, operand: Operand) -> Operand {
+    #[inline(always)]
+    fn reach(&self, opcode: Opcode) -> impl Fn(VReg, Operand) -> Operand + use<> {
         let is_limited = self.has_avx512() && opcode.form().scheme == Scheme::Vex;
-        if is_limited && vreg.kind().class() == Class::Vector { operand.low() } else { operand }
+        move |vreg, operand| if is_limited && vreg.kind().class() == Class::Vector { operand.low() } else { operand }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_inputs(&self, draft: &Draft, operands: &mut Operands) {
+        let reach = self.reach(draft.inst.opcode);
         for (position, &input) in (0..draft.count).zip(&draft.inputs) {
-            let operand = if position == draft.spillable { input.read_any() } else { input.read() };
-            operands.push(self.reachable(draft.inst.opcode, input, operand));
+            operands.push(reach(input, if position == draft.spillable { input.read_any() } else { input.read() }));
         }
-        for input in [draft.base, draft.index, draft.mask, draft.overwritten] {
+        let mut add = |input: VReg| {
             if input != VReg::NONE {
                 operands.push(input.read());
             }
-        }
+        };
+        add(draft.base);
+        add(draft.index);
+        add(draft.mask);
+        add(draft.overwritten);
     }
 
     /// Emits `draft` between other operands.
@@ -177,7 +181,7 @@ impl Select<'_, '_> {
     fn compute_from(&mut self, kind: Kind, draft: &Draft) -> Result<VReg> {
         let result = self.s.fresh(kind);
         let mut operands = Operands::new();
-        operands.push(self.reachable(draft.inst.opcode, result, result.write()));
+        operands.push(self.reach(draft.inst.opcode)(result, result.write()));
         self.add_inputs(draft, &mut operands);
         if draft.overwritten != VReg::NONE {
             operands[0] = result.write_over(operands.len() as u8 - 1);

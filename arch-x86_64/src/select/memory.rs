@@ -50,7 +50,12 @@ impl Select<'_, '_> {
     }
 
     /// The load that `value` is, if it reads exactly `bytes` and may become a memory operand.
+    #[inline(always)]
     pub fn fusable_load(&self, value: Value, bytes: u32) -> Option<Value> {
+        matches!(self.f[value].op, Op::Load | Op::Bitcast).then(|| self.load_beneath(value, bytes))?
+    }
+
+    fn load_beneath(&self, value: Value, bytes: u32) -> Option<Value> {
         let load = self.fused(value, Op::Bitcast).map_or(value, |[bits]| bits);
         if self.f[load].op != Op::Load || self.f.ty(load).bytes() != bytes || !self.may_fuse(load) {
             return None;
@@ -71,8 +76,13 @@ impl Select<'_, '_> {
     }
 
     /// Whether `value` is worth having in the r/m field.
+    #[inline(always)]
     pub fn is_in_memory(&self, value: Value) -> bool {
-        self.fusable_load(value, self.f.ty(value).bytes()).is_some() || self.is_passing_constant(value)
+        match self.f[value].op {
+            Op::Load | Op::Bitcast => self.load_beneath(value, self.f.ty(value).bytes()).is_some(),
+            Op::Const | Op::Lanes => self.is_passing_constant(value),
+            _ => false,
+        }
     }
 
     /// The operands of an operation that commutes, with the one that suits the r/m field last.
@@ -81,11 +91,19 @@ impl Select<'_, '_> {
     }
 
     /// `value` as the r/m operand of `opcode`.
+    #[inline(always)]
     pub fn source(&mut self, value: Value, opcode: Opcode, size: u32) -> Source {
+        match self.f[value].op {
+            Op::Load | Op::Bitcast | Op::Splat | Op::Const | Op::Lanes => {
+                self.source_perhaps_in_memory(value, opcode, size)
+            }
+            _ => Source::Reg(self.reg(value)),
+        }
+    }
+
+    fn source_perhaps_in_memory(&mut self, value: Value, opcode: Opcode, size: u32) -> Source {
         let bytes = opcode.form().memory_bytes(size as u8);
-        if !matches!(self.f[value].op, Op::Load | Op::Bitcast | Op::Splat | Op::Const | Op::Lanes) {
-            Source::Reg(self.reg(value))
-        } else if let Some(load) = self.fusable_load(value, bytes.into()) {
+        if let Some(load) = self.fusable_load(value, bytes.into()) {
             Source::Memory(self.access(load))
         } else if let Some(load) = self.broadcast_load(value, opcode) {
             Source::Memory(Access { broadcast: true, ..self.access(load) })

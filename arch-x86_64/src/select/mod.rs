@@ -78,9 +78,11 @@ impl<'s, 'a> Select<'s, 'a> {
         Select { x86, f: s.function(), s, fuses: true, live_lanes: None }
     }
 
+    #[inline]
     pub fn value(&mut self, value: Value) -> Result<VReg> {
-        let rule = self.rule_of(value).ok_or(REFUSED)?;
-        let node = self.node(value, rule.opcode);
+        let (inst, args) = (&self.f[value], self.f.args(value));
+        let rule = self.rule_for(inst.op, inst.ty, args).ok_or(REFUSED)?;
+        let node = Node { value, op: inst.op, ty: inst.ty, args, imm: inst.imm, opcode: rule.opcode };
         let may_absorb = rule.takes_predicate && self.has_avx512() && self.live_lanes.is_none();
         match may_absorb.then(|| self.mask_to_absorb(&node)).flatten() {
             Some((mask, predicate)) => self.under(mask, predicate, |s| (rule.select)(s, &node)),
@@ -88,18 +90,14 @@ impl<'s, 'a> Select<'s, 'a> {
         }
     }
 
-    fn rule_of(&self, value: Value) -> Option<rules::Rule> {
-        let (op, ty) = (self.f[value].op, self.f.ty(value));
-        let operand = self.f.args(value).last().map_or(ty, |&last| {
+    /// Asks as `legalize` does.
+    #[inline(always)]
+    fn rule_for(&self, op: Op, ty: Type, args: &[Value]) -> Option<rules::Rule> {
+        self.x86.rule(op, ty, || {
+            let Some(last) = args.last().map(|&last| &self.f[last]) else { return ty };
             let is_shift = matches!(op, Op::Shl | Op::ShrS | Op::ShrU | Op::Rotl);
-            if is_shift && matches!(self.f[last].op, Op::Const | Op::Splat) { ty.element() } else { self.f.ty(last) }
-        });
-        self.x86.rule(op, ty, operand)
-    }
-
-    fn node(&self, value: Value, opcode: Opcode) -> Node<'a> {
-        let inst = &self.f[value];
-        Node { value, op: inst.op, ty: inst.ty, args: self.f.args(value), imm: inst.imm, opcode }
+            if is_shift && matches!(last.op, Op::Const | Op::Splat) { ty.element() } else { last.ty }
+        })
     }
 
     fn has_avx512(&self) -> bool {
@@ -114,11 +112,13 @@ impl<'s, 'a> Select<'s, 'a> {
         self.s.kind(ty)
     }
 
+    #[inline(always)]
     fn may_fuse(&self, value: Value) -> bool {
         self.fuses && self.s.may_fuse(value)
     }
 
     /// The operands of `value`, if it is an `op` that may become part of the instruction being selected.
+    #[inline(always)]
     fn fused<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
         self.f.matches(value, op).filter(|_| self.may_fuse(value))
     }

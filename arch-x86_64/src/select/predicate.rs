@@ -22,7 +22,9 @@ impl Select<'_, '_> {
 
     /// Whether the operation `value` can be done here, under a mask.
     pub fn takes_predicate(&self, value: Value) -> bool {
-        self.may_fuse(value) && self.rule_of(value).is_some_and(|rule| rule.takes_predicate)
+        let inst = &self.f[value];
+        self.may_fuse(value)
+            && self.rule_for(inst.op, inst.ty, self.f.args(value)).is_some_and(|rule| rule.takes_predicate)
     }
 
     /// Runs `job` for the lanes of `mask` alone.

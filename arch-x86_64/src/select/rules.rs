@@ -47,7 +47,7 @@ impl Costs for X86 {
     }
 
     fn cost(&self, op: Op, result: Type, operand: Type) -> Option<Cost> {
-        self.rule(op, result, operand).map(|rule| rule.cost.into())
+        self.rule(op, result, || operand).map(|rule| rule.cost.into())
     }
 
     fn masked_cost(&self, op: Op, ty: Type) -> Option<Cost> {
@@ -67,24 +67,29 @@ impl Costs for X86 {
 }
 
 impl X86 {
-    #[inline]
-    pub(super) fn rule(self, op: Op, ty: Type, operand: Type) -> Option<Rule> {
+    /// The commonest operations do not depend on `operand`, which is therefore only asked for when needed.
+    #[inline(always)]
+    pub(super) fn rule(self, op: Op, ty: Type, operand: impl FnOnce() -> Type) -> Option<Rule> {
         match op {
             Op::Const => custom(1, constant::splat),
             Op::Load => custom(1, memory::load),
             Op::Store => custom(1, memory::store),
-            _ if !ty.is_vector() && !operand.is_vector() => self.scalar_rule(op, ty, operand),
-            _ => self
-                .vector_rule(op, ty, operand)
-                .filter(|rule| self.has_avx512() || rule.opcode.form().scheme != Scheme::Evex),
+            Op::Add if !ty.is_vector() => custom(1, scalar::add),
+            Op::Sub if !ty.is_vector() => custom(1, scalar::subtract),
+            _ => self.rule_by_operand(op, ty, operand()),
         }
+    }
+
+    fn rule_by_operand(self, op: Op, ty: Type, operand: Type) -> Option<Rule> {
+        if !ty.is_vector() && !operand.is_vector() {
+            return self.scalar_rule(op, ty, operand);
+        }
+        self.vector_rule(op, ty, operand).filter(|rule| self.has_avx512() || rule.opcode.form().scheme != Scheme::Evex)
     }
 
     fn scalar_rule(self, op: Op, ty: Type, operand: Type) -> Option<Rule> {
         let is_full = operand.bits() >= 32;
         match op {
-            Op::Add => custom(1, scalar::add),
-            Op::Sub => custom(1, scalar::subtract),
             Op::Mul => custom(2, scalar::multiply),
             Op::And => custom(1, scalar::and),
             Op::Or => rule(1, scalar::logic, Or),
