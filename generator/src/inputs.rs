@@ -182,14 +182,19 @@ impl Chooser<'_> {
         for parameter in &self.program.parameters {
             let (ty, small) = (parameter.ty, self.dice.between(-2, 12));
             let bits = match parameter.role {
-                Role::Count | Role::Offset | Role::Stride if self.is_hostile() => match self.dice.percent(50) {
-                    true => ty.edge(self.dice),
-                    false => self.dice.pick(&[-1, -small, self.count + small, -self.count]) as u64,
-                },
+                Role::Count | Role::Offset | Role::Stride | Role::Pitch if self.is_hostile() => {
+                    match self.dice.percent(50) {
+                        true => ty.edge(self.dice),
+                        false => self.dice.pick(&[-1, -small, self.count + small, -self.count]) as u64,
+                    }
+                }
                 Role::Count => self.count as u64,
                 Role::Rows => self.rows as u64,
                 Role::Offset => (lift + self.dice.pick(&[0, 0, 1, 2, 3, 5, 8, 16, 33, self.count / 2])) as u64,
                 Role::Stride => stride as u64,
+                Role::Pitch => {
+                    self.dice.pick(&[self.count, self.count, self.count + 3, self.count - 1, 1, 0, -1]) as u64
+                }
                 Role::Bias => {
                     let end = self.dice.pick(&[ty.max(), ty.max() / 2, 0, 1 << 31, 1 << 32]) - i128::from(self.count);
                     self.dice.pick(&[end, end, end + 1, end + i128::from(self.count / 2), ty.min(), small.into()])

@@ -59,6 +59,8 @@ pub enum Role {
     Rows,
     Offset,
     Stride,
+    /// The distance between rows.
+    Pitch,
     /// Where a counter starts, often near the end of its type.
     Bias,
     Value,

@@ -44,6 +44,10 @@ impl Node {
         Node { kind: Kind::Expression(ty), text: ty.literal(bits), children: Vec::new() }
     }
 
+    pub fn mentions(&self, name: &str) -> bool {
+        self.text.contains(name) || self.children.iter().any(|child| child.mentions(name))
+    }
+
     /// Converts an expression, unless it has that type.
     pub fn cast(self, ty: Type) -> Node {
         if self.kind == Kind::Expression(ty) { self } else { expression!(ty, "($ as {ty})", self) }

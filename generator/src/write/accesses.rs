@@ -95,7 +95,13 @@ impl Writer<'_> {
         let is_free = !is_written && self.dice.percent(60) || self.is_wild();
         if let Some(row) = inside.row.filter(|_| self.dice.percent(75)) {
             let (row, fixed) = (expression!(ty, "{row}"), self.dice.pick(&[0, 0, 0, 1, 2]));
-            let node = match self.dice.below(7) {
+            let node = match self.dice.below(9) {
+                3 => {
+                    let pitch = self.parameter("pitch", ty, Role::Pitch, 2);
+                    let node = expression!(ty, "($ * $ + $)", row, self.read(pitch), self.position());
+                    return self.with_offset(Index { node, reach: Reach { fixed: 24, spans_rows: true, ..rising } });
+                }
+                4 => expression!(ty, "(($ - 1 - $) * $ + $)", self.rows(), row, self.count(), self.position()),
                 0 if is_free => return Index { node: row, reach: Reach { fixed: 8, ..Reach::default() } },
                 1 if is_free => expression!(ty, "($ * $ + $)", self.position(), self.rows(), row),
                 2 => expression!(ty, "($ + $ * $)", self.linear(1, fixed).node, self.count(), row),

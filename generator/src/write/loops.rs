@@ -31,7 +31,10 @@ impl<'w> Writer<'w> {
     }
 
     fn shaped(&mut self, shape: usize, i: &str, body: Node, test: Option<Node>) -> Vec<Node> {
-        let (ty, n, j) = (self.counter, self.count(), self.name("j"));
+        let (ty, mut n, j) = (self.counter, self.count(), self.name("j"));
+        if let Some(row) = self.inside.as_ref().and_then(|inside| inside.row.clone()).filter(|_| self.dice.percent(6)) {
+            n = expression!(ty, "($ - {row})", n);
+        }
         let (step, is_signed) = (self.dice.pick(&[1, 1, 1, 2, 3, 4]), ty.class == Class::Signed);
         let from_zero = statement!("let {i}: {ty} = 0;");
         let whole = match shape {
@@ -171,11 +174,29 @@ impl<'w> Writer<'w> {
         vec![declaration, whole, statement!("$ = {total};", self.target(ty))]
     }
 
+    /// Every row adds to the same place, as in a product of matrices, so rows can be jammed.
+    fn row_update(&mut self) -> Vec<Node> {
+        let (ty, op) = (self.theme, self.dice.pick(&["+", "+", "-", "*", ""]));
+        let (segment, index) = (self.segment(ty, true), self.linear(1, 0));
+        vec![statement!("$ {op}= $ * $;", self.place(segment, ty, index), self.leaf(ty), self.load(ty))]
+    }
+
     /// What the inner loop carries is either made afresh for each row or kept through the nest.
     pub(super) fn nest(&mut self) -> Vec<Node> {
         let (y, z, rows) = (self.name("y"), self.name("z"), self.rows());
-        let mut inner = self.counted_loop(Some(y.clone()), Self::loop_body);
-        let is_declaration = |statement: &&Node| statement.text.starts_with("let v");
+        let (write_body, ty): (Body<'w>, _) =
+            (if self.dice.percent(25) { Self::row_update } else { Self::loop_body }, self.theme);
+        let mut inner = self.scoped(|this| {
+            let index = Index { node: expression!(this.counter, "{y}"), reach: Reach { fixed: 8, ..Reach::default() } };
+            let mut statements = Vec::new();
+            if this.dice.percent(35) {
+                let segment = this.segment(ty, false);
+                let weight = this.place(segment, ty, index).into_load(ty);
+                statements.push(this.declare(weight, ty, false).1);
+            }
+            [statements, this.counted_loop(Some(y.clone()), write_body)].concat()
+        });
+        let is_declaration = |statement: &&Node| statement.text.starts_with("let v") && !statement.mentions(&y);
         let kept = if self.dice.percent(50) { inner.iter().take_while(is_declaration).count() } else { 0 };
         let mut statements: Vec<Node> = inner.drain(..kept).collect();
         if self.dice.percent(10) {
