@@ -102,10 +102,8 @@ impl<'a> Pipeline<'a> {
         let mut new = Function::new(arena, room.max(32 + old.value_count() * 9 / 8))?;
         new.reassoc = old.reassoc;
         let (mut b, mut remarks) = (Builder::new(new, arena)?, arena.vec_of(&self.remarks)?);
-        self.lasting.scoped(|scratch| {
-            pass(old, &Cfg::new(old, scratch)?, &mut b, &mut remarks, scratch)?;
-            Ok((b.finish(scratch)?, remarks))
-        })
+        self.lasting.scoped(|scratch| pass(old, &Cfg::new(old, scratch)?, &mut b, &mut remarks, scratch))?;
+        Ok((b.finish(self.lasting)?, remarks))
     }
 
     /// Only an exact copy is kept, so the next pass, and in the end the back end, reuse all the rest.

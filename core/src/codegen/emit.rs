@@ -3,7 +3,7 @@
 use super::exits::ExitTable;
 use super::frames::{groups_between, level_before, stack_size};
 use super::layout::{Layout, is_rotated_at};
-use super::machine::{Action, Edit, Inst, Machine, NONE, Needs, Opcode};
+use super::machine::{Action, Check, Edit, Inst, Machine, NONE, Needs, Opcode};
 use super::{Code, Label, Location, MachineCode, Operand, Target};
 use crate::arena::{Arena, Vec};
 use crate::error;
@@ -64,11 +64,10 @@ pub fn emit<'a, 'o, T: Target>(
     Ok(MachineCode { bytes, code_size, stack_size: stack_size(machine) })
 }
 
-/// Where the target's own operands are.
 #[inline]
-fn locate<'l>(machine: &Machine, inst: &Inst, room: &'l mut [Location]) -> Result<&'l [Location]> {
-    let locations = room.get_mut(..usize::from(inst.own_operands)).ok_or(error!(InternalError, "too many operands"))?;
-    for (location, operand) in locations.iter_mut().zip(&machine.operands[inst.first_operand as usize..]) {
+fn locate<'l>(machine: &Machine, operands: &[Operand], room: &'l mut [Location]) -> Result<&'l [Location]> {
+    let locations = room.get_mut(..operands.len()).ok_or(error!(InternalError, "too many operands"))?;
+    for (location, operand) in locations.iter_mut().zip(operands) {
         *location = machine.location(operand);
     }
     Ok(locations)
@@ -118,7 +117,7 @@ impl<T: Target> Emitter<'_, '_, T> {
             let first = || machine.operands[inst.first_operand as usize].reg;
             match inst.opcode {
                 Opcode::Plain => {
-                    let locations = locate(machine, inst, &mut self.locations)?;
+                    let locations = locate(machine, &machine.operands[inst.operands()], &mut self.locations)?;
                     self.target.encode(&mut self.code, self.insts[inst.payload as usize], locations);
                 }
                 Opcode::Params => {}
@@ -127,7 +126,9 @@ impl<T: Target> Emitter<'_, '_, T> {
                     self.clear_vectors(block.needs);
                     self.target.call(&mut self.code, first());
                 }
-                Opcode::Branch => self.branch(inst, block.successors.map(|to| self.layout.target(to)), next)?,
+                Opcode::Branch | Opcode::BranchIfNot => {
+                    self.branch(inst, block.successors.map(|to| self.layout.target(to)), next)?
+                }
                 Opcode::Jump => {
                     machine.edits[block.edge_edits.range()].iter().try_for_each(|edit| self.edit(edit))?;
                     if is_rotated_at(machine, number) {
@@ -162,18 +163,19 @@ impl<T: Target> Emitter<'_, '_, T> {
         Ok(())
     }
 
-    /// Goes to `to` if the condition is `when`.
-    fn test(&mut self, inst: &Inst, payload: u32, when: bool, to: Label) -> Result {
-        let locations = locate(self.machine, inst, &mut self.locations)?;
-        self.target.encode_test(&mut self.code, self.insts[payload as usize], locations, when != inst.is_negated, to);
+    /// Goes to `to` if the test gives `when`.
+    fn test(&mut self, test: u32, operands: &[Operand], when: bool, to: Label) -> Result {
+        let locations = locate(self.machine, operands, &mut self.locations)?;
+        self.target.encode_test(&mut self.code, self.insts[test as usize], locations, when, to);
         Ok(())
     }
 
     fn branch(&mut self, inst: &Inst, [likely, unlikely]: [u32; 2], next: u32) -> Result {
+        let (operands, is_likely) = (&self.machine.operands[inst.operands()], inst.opcode == Opcode::Branch);
         if likely == next {
-            return self.test(inst, inst.payload, false, self.label(unlikely));
+            return self.test(inst.payload, operands, !is_likely, self.label(unlikely));
         }
-        self.test(inst, inst.payload, true, self.label(likely))?;
+        self.test(inst.payload, operands, is_likely, self.label(likely))?;
         self.go_to(unlikely, next);
         Ok(())
     }
@@ -188,7 +190,12 @@ impl<T: Target> Emitter<'_, '_, T> {
     fn check(&mut self, position: usize, needs: Needs) -> Result {
         let inst = &self.machine.insts[position];
         let (check, label) = (self.machine.checks[inst.payload as usize], self.code.new_label());
-        self.test(inst, check.test, false, label)?;
+        self.test(
+            check.test,
+            &self.machine.operands[inst.operands()][..check.own_operands.into()],
+            check.is_negated,
+            label,
+        )?;
         let resume = (self.function[check.value].op == Op::Service).then(|| self.code.new_label());
         if let Some(resume) = resume {
             self.code.bind(resume);
@@ -269,8 +276,8 @@ impl<T: Target> Emitter<'_, '_, T> {
         let mut table = ExitTable::new(self.stubs.len(), arena)?;
         for (number, stub) in self.stubs.iter().enumerate() {
             let inst = &machine.insts[stub.inst as usize];
-            let value = machine.checks[inst.payload as usize].value;
-            let (context, operands) = machine.operands[inst.operands()][usize::from(inst.own_operands)..].split_at(1);
+            let Check { value, own_operands, .. } = machine.checks[inst.payload as usize];
+            let (context, operands) = machine.operands[inst.operands()][usize::from(own_operands)..].split_at(1);
             let mut operands = operands.iter();
             table.start(number, f[value].imm)?;
             table.value(crate::ir::Type::I64, machine.location(&context[0]))?;

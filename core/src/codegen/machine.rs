@@ -20,8 +20,10 @@ pub enum Opcode {
     Check,
     /// The address, the arguments, the result.
     Call,
-    /// A test.
+    /// A test that leads to the first successor if it holds.
     Branch,
+    /// A test that leads to the second.
+    BranchIfNot,
     /// One argument for each parameter.
     Jump,
     Return,
@@ -33,19 +35,15 @@ pub enum Opcode {
 pub struct Inst {
     pub opcode: Opcode,
     pub shape: Shape,
-    /// For a test, the condition is the opposite of the target's.
-    pub is_negated: bool,
-    /// How many of the operands are the target's.
-    pub own_operands: u8,
+    pub operand_count: u16,
+    pub first_operand: u32,
     /// The number of the target's instruction.
     pub payload: u32,
-    pub first_operand: u32,
-    pub operand_count: u32,
 }
 
 impl Inst {
     pub fn operands(&self) -> Range<usize> {
-        self.first_operand as usize..(self.first_operand + self.operand_count) as usize
+        self.first_operand as usize..self.first_operand as usize + usize::from(self.operand_count)
     }
 }
 
@@ -54,6 +52,10 @@ pub struct Check {
     pub value: Value,
     /// The number of the target's test.
     pub test: u32,
+    /// How many of the operands are the test's.
+    pub own_operands: u8,
+    /// The exit is taken if the test holds.
+    pub is_negated: bool,
 }
 
 /// A part of one of the function's arrays.
@@ -97,7 +99,7 @@ impl Needs {
 pub struct BlockInfo {
     pub source: Block,
     pub insts: Span,
-    /// For a `Branch`, the likelier comes first, and is taken if the condition holds.
+    /// For a `Branch`, the likelier comes first.
     pub successors: [u32; 2],
     /// The block whose `Branch` leads here, if one does.
     pub brancher: u32,

@@ -86,7 +86,7 @@ impl Allocator<'_, '_, '_, '_> {
         let (mut own, mut claims) = (inst.operands(), Claims::default());
         let is_check = inst.opcode == Opcode::Check;
         if is_check {
-            own.end = own.start + usize::from(inst.own_operands);
+            own.end = own.start + usize::from(self.machine.checks[inst.payload as usize].own_operands);
             self.store_constants(own.end..inst.operands().end)?;
         }
         if inst.shape == Shape::Fixed {

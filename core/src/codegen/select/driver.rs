@@ -4,7 +4,7 @@
 
 use super::Selector;
 use crate::arena::{Arena, Vec};
-use crate::codegen::machine::{Check, Machine, NONE, Needs, Opcode, Span};
+use crate::codegen::machine::{Check, Inst, Machine, NONE, Needs, Opcode, Span};
 use crate::codegen::operand::Shape;
 use crate::codegen::order::order_blocks;
 use crate::codegen::{Abi, Code, Frame, Kind, Operand, Target, VReg};
@@ -29,17 +29,14 @@ pub fn select<'a, T: Target>(
     let (blocks, loop_count) = order_blocks(function, cfg, arena)?;
     // Constants, comparisons and parameters make most functions shrink by more than the rest makes them grow.
     let size = function.value_count() * 7 / 8 + 8;
-    // The small arrays go first, where they can fill what is left of a chunk.
-    let regs = arena.filled(function.value_count(), VReg::NONE)?;
-    let (checks, constants) = (arena.with_capacity(16)?, arena.with_capacity(32)?);
     let own_size = size.saturating_sub(blocks.len() / 2);
     let machine = Machine {
         abi: target.abi(),
         blocks,
         insts: arena.with_capacity(size)?,
+        checks: arena.with_capacity(16)?,
+        constants: arena.with_capacity(32)?,
         operands: arena.with_capacity(11 * size / 4)?,
-        checks,
-        constants,
         loop_count,
         vreg_count: NATIVE_PARAMS as u32,
         frame: Frame { align: 16, ..Frame::default() },
@@ -47,7 +44,7 @@ pub fn select<'a, T: Target>(
         slots: &mut [],
         saved_groups: 0,
     };
-    let insts = arena.with_capacity(own_size)?;
+    let (insts, regs) = (arena.with_capacity(own_size)?, arena.filled(function.value_count(), VReg::NONE)?);
     let s = Selector { function, cfg, machine, insts, code: Code::new(arena), regs, block: Block::NONE, last_write: 0 };
     let mut driver = Driver { target, s, position: 0 };
     for position in (0..driver.s.machine.blocks.len()).rev() {
@@ -192,7 +189,10 @@ impl<T: Target> Driver<'_, '_, T> {
             (Op::Branch, &[condition]) => {
                 let likely = self.s.machine.blocks[self.position].successors[0] as usize;
                 let is_inverted = self.s.machine.blocks[likely].source != Block(f[end].imm as u32);
-                self.select_test(Opcode::Branch, condition, is_inverted).map(drop)
+                let (at, is_negated) = self.select_test(condition)?;
+                self.s.machine.insts[at].opcode =
+                    if is_negated == is_inverted { Opcode::Branch } else { Opcode::BranchIfNot };
+                Ok(())
             }
             (Op::Jump, args) => {
                 args.iter().try_for_each(|&arg| self.push_read(arg, VReg::read_any))?;
@@ -213,22 +213,22 @@ impl<T: Target> Driver<'_, '_, T> {
         }
     }
 
-    /// Gives the number of the instruction that tests.
-    fn select_test(&mut self, opcode: Opcode, mut condition: Value, mut is_negated: bool) -> Result<usize> {
+    /// Gives the number of the instruction that tests, and whether it tests the opposite.
+    fn select_test(&mut self, mut condition: Value) -> Result<(usize, bool)> {
+        let (start, mut is_negated) = (self.s.machine.insts.len(), false);
         while let Some([opposite]) = self.s.matches(condition, Op::Not) {
             (condition, is_negated) = (opposite, !is_negated);
         }
-        let start = self.s.machine.insts.len();
         self.target.select_test(&mut self.s, condition)?;
-        let test = self.s.machine.insts[start..].last_mut().ok_or(error!(InternalError, "a test has no code"))?;
-        (test.opcode, test.is_negated) = (opcode, is_negated);
-        Ok(self.s.machine.insts.len() - 1)
+        let last =
+            (start..self.s.machine.insts.len()).next_back().ok_or(error!(InternalError, "a test has no code"))?;
+        Ok((last, is_negated))
     }
 
     /// The test's operands are followed by the context and by those of the exit that are not constants.
     fn select_check(&mut self, value: Value) -> Result {
         let args = self.s.function.args(value);
-        let at = self.select_test(Opcode::Check, args[0], false)?;
+        let (at, is_negated) = self.select_test(args[0])?;
         self.push_operand(Operand::for_exit(native_param(0)))?;
         for arg in &args[1..] {
             let f = self.s.function;
@@ -237,11 +237,11 @@ impl<T: Target> Driver<'_, '_, T> {
                 self.push_read(part, Operand::for_exit)?;
             }
         }
-        let machine = &mut self.s.machine;
-        let inst = &mut machine.insts[at];
-        inst.operand_count = machine.operands.len() as u32 - inst.first_operand;
-        let test = core::mem::replace(&mut inst.payload, machine.checks.len() as u32);
-        Ok(machine.checks.try_push(Check { value, test })?)
+        let test = self.s.machine.insts[at];
+        let (operand_count, machine) = (self.s.count_operands(test.first_operand as usize)?, &mut self.s.machine);
+        machine.insts[at] = Inst { opcode: Opcode::Check, operand_count, payload: machine.checks.len() as u32, ..test };
+        let own_operands = test.operand_count as u8;
+        Ok(machine.checks.try_push(Check { value, test: test.payload, own_operands, is_negated })?)
     }
 
     fn finish(&mut self) -> Result {

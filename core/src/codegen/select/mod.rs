@@ -10,6 +10,7 @@ use super::machine::{Inst, Machine, Opcode};
 use super::operand::Shape;
 use super::{Class, Code, Kind, Label, Operand, VReg};
 use crate::arena::Vec;
+use crate::error;
 use crate::error::Result;
 use crate::ir::{Block, Cfg, Effect, Function, Type, Value};
 
@@ -95,16 +96,14 @@ impl<'a, I: Copy + PartialEq> Selector<'a, I> {
     /// Appends an instruction whose operands are all from `first_operand` on.
     #[inline]
     fn push(&mut self, opcode: Opcode, first_operand: usize, shape: Shape) -> Result {
-        let count = self.machine.operands.len() - first_operand;
-        Ok(self.machine.insts.try_push(Inst {
-            opcode,
-            shape,
-            is_negated: false,
-            own_operands: count as u8,
-            payload: self.insts.len() as u32,
-            first_operand: first_operand as u32,
-            operand_count: count as u32,
-        })?)
+        let operand_count = self.count_operands(first_operand)?;
+        let (first_operand, payload) = (first_operand as u32, self.insts.len() as u32);
+        Ok(self.machine.insts.try_push(Inst { opcode, shape, operand_count, first_operand, payload })?)
+    }
+
+    fn count_operands(&self, first: usize) -> Result<u16> {
+        let count = self.machine.operands.len() - first;
+        count.try_into().map_err(|_| error!(LimitExceeded, "more than 65,535 variables meet in one place"))
     }
 
     /// A constant that `inst` makes in its only operand. It floats: the allocator makes it where it is needed, before
