@@ -132,7 +132,8 @@ impl Machine<'_> {
             Op::Poll if self.host.is_interrupted() && !self.host.poll() => {
                 return Err(self.exit(step, Status::Interrupted));
             }
-            Op::Check | Op::Poll => {}
+            Op::Interrupted => self.frame[slot] = self.host.is_interrupted().into(),
+            Op::Check | Op::Poll | Op::Count => {}
             Op::CallHost | Op::CallPure => self.call(step)?,
             Op::Box => self.make_box(step)?,
             Op::Unbox => self.load(step.result, self.payload(self.scalar(step, 0) as u64), None),

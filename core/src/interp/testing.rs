@@ -4,6 +4,7 @@ use std::vec::Vec;
 
 use super::{Host, Segment, Trap};
 use crate::arena::test_arenas;
+use crate::build::{Bindings, BoundSegment};
 use crate::error::Status;
 use crate::ir::Function;
 
@@ -76,4 +77,31 @@ impl Program {
     pub fn run(&self, args: &[i64]) -> Result<i64, Trap> {
         self.run_on(&mut PlainHost { args: args.to_vec(), ..PlainHost::default() })
     }
+}
+
+/// Binds no segment, and gives every host function the number 0.
+pub struct Unbound;
+
+impl Bindings for Unbound {
+    fn segment(&mut self, _: &str) -> crate::error::Result<BoundSegment> {
+        Err(crate::error!(InvalidProgram, "unbound"))
+    }
+
+    fn function(&mut self, _: &str) -> crate::error::Result<u16> {
+        Ok(0)
+    }
+}
+
+/// The function `f` of `source`: as it was written, and after the passes that need no target.
+#[cfg(feature = "lang")]
+pub fn simplified<'a>(source: &str, arenas: &'a crate::arena::Arenas) -> (Program, Function<'a>) {
+    use crate::options::{Options, Verify};
+    let (lasting, scratch, options) =
+        (arenas.lasting(), arenas.scratch(), Options { verify: Verify::On, ..Options::default() });
+    let (builder, root) = crate::lang::lower(source.as_bytes(), "f", lasting, &mut Default::default()).unwrap();
+    let raw = builder.finish(root, &options, &mut Unbound, lasting, scratch).unwrap().function;
+    let written = Program::new(&raw);
+    let mut pipeline = crate::pipeline::Pipeline::new(raw, options, lasting, scratch).unwrap();
+    pipeline.simplify(false).unwrap();
+    (written, pipeline.function)
 }

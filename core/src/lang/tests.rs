@@ -7,21 +7,9 @@ use std::vec::Vec;
 
 use super::{Diagnostic, MAX_NESTING, MAX_SOURCE_BYTES, lower};
 use crate::arena::test_arenas;
-use crate::build::{Bindings, BoundSegment};
-use crate::error::{Result, Status};
+use crate::error::Status;
+use crate::interp::testing::Unbound;
 use crate::options::Options;
-
-struct Unbound;
-
-impl Bindings for Unbound {
-    fn segment(&mut self, _: &str) -> Result<BoundSegment> {
-        Err(crate::error!(InvalidProgram, "unbound"))
-    }
-
-    fn function(&mut self, _: &str) -> Result<u16> {
-        Ok(0)
-    }
-}
 
 /// The raw IR of `f`, which names the line of each check.
 fn compile(source: impl AsRef<[u8]>) -> core::result::Result<String, (Status, Box<Diagnostic>)> {

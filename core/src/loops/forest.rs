@@ -8,6 +8,8 @@ use crate::ir::{Block, Cfg, Function, Op, Value};
 
 /// The budget of the analyses, which take quadratic time in places.
 const MAX_VALUES: u32 = 600;
+/// A plan is many times the size of its loop, so only loops among this many values get one.
+const MAX_TOTAL: u32 = 50_000;
 
 #[derive(Clone, Copy)]
 struct Entry {
@@ -16,6 +18,8 @@ struct Entry {
     /// The rest is for headers.
     last: Block,
     values: u32,
+    /// How many values the loops before it have.
+    earlier: u32,
     /// How many loops are directly inside it, and the last of them.
     children: u32,
     child: Block,
@@ -33,10 +37,14 @@ pub struct Forest<'a> {
 
 impl<'a> Forest<'a> {
     pub fn new(f: &'a Function<'a>, cfg: &'a Cfg<'a>, arena: Arena<'a>) -> Result<Self> {
-        let blank = Entry { next: Block::NONE, last: Block::NONE, values: 0, children: 0, child: Block::NONE };
+        let blank =
+            Entry { next: Block::NONE, last: Block::NONE, values: 0, earlier: 0, children: 0, child: Block::NONE };
         let (entries, slots) = (arena.filled(f.block_count(), blank)?, arena.filled(f.value_count(), 0)?);
         let mut forest = Forest { f, cfg, entries, slots, escapes: arena.vec() };
+        let mut total = 0;
         for &block in cfg.order() {
+            forest.entries[block.index()].earlier = total;
+            total += if cfg.header(block) == Block::NONE { 0 } else { 1 + f.body(block).len() as u32 };
             forest.add_to_loop(block);
             forest.note_uses(block)?;
         }
@@ -90,6 +98,8 @@ impl<'a> Forest<'a> {
         let candidate = Loop { f: self.f, cfg: self.cfg, forest: self, header, latch: entry.last, after_inner };
         if entry.values > MAX_VALUES {
             Err("its body is too large to analyse")
+        } else if entry.earlier > MAX_TOTAL {
+            Err("the loops before it have used up the function's budget")
         } else if self.cfg.preds(header).len() != 2 {
             Err("it goes round from more than one place")
         } else if self.escapes(header).any(|value| self.f[value].op == Op::LazyBox) {

@@ -11,10 +11,13 @@ mod explain;
 mod forest;
 mod plan;
 mod recipe;
+#[cfg(test)]
+#[cfg(feature = "lang")]
+mod tests;
 pub mod unroll;
 
 use copier::Copier;
-use forest::Forest;
+use forest::{Forest, Loop};
 use plan::Plan;
 
 use crate::arena::Arena;
@@ -54,6 +57,20 @@ pub fn optimize(
     remarks: &mut Remarks,
     scratch: Arena,
 ) -> Result {
+    replace_loops(old, cfg, b, &|l, arena| Plan::new(l, costs, options, arena), options, remarks, scratch)
+}
+
+type Planner<'p> = &'p dyn for<'a> Fn(Loop<'a>, Arena<'a>) -> Result<Plan<'a>>;
+
+fn replace_loops(
+    old: &Function,
+    cfg: &Cfg,
+    b: &mut Builder,
+    planner: Planner,
+    options: &Options,
+    remarks: &mut Remarks,
+    scratch: Arena,
+) -> Result {
     let forest = Forest::new(old, cfg, scratch)?;
     let mut copier = Copier::new(&forest, scratch)?;
     for &block in cfg.order() {
@@ -64,7 +81,7 @@ pub fn optimize(
         old.body(block).iter().try_for_each(|&value| copier.copy(b, value).map(drop))?;
         match entered_loop(old, cfg, block).map(|header| forest.candidate(header)) {
             Some(Ok(l)) => scratch.scoped(|arena| {
-                let plan = Plan::new(l, costs, options, arena)?;
+                let plan = planner(l, arena)?;
                 explain::planned(&plan, remarks)?;
                 emit::emit(&plan, b, &mut copier, options, arena)
             })?,

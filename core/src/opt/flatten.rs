@@ -148,36 +148,15 @@ mod tests {
     use std::string::{String, ToString};
 
     use crate::arena::test_arenas;
-    use crate::build::{Bindings, BoundSegment};
-    use crate::error::Result;
-    use crate::interp::testing::Program;
+
+    use crate::interp::testing::{Program, simplified};
     use crate::ir::Op;
-    use crate::options::{Options, Verify};
-    use crate::pipeline::Pipeline;
-
-    struct Unbound;
-
-    impl Bindings for Unbound {
-        fn segment(&mut self, _: &str) -> Result<BoundSegment> {
-            unreachable!("no test binds a segment")
-        }
-
-        fn function(&mut self, _: &str) -> Result<u16> {
-            unreachable!("no test binds a function")
-        }
-    }
 
     /// The operations that are left of a function of `x`, `y` and `z`, which must give what it gave before.
     fn operations(body: &str) -> String {
-        let (arenas, options) = (test_arenas(), Options { verify: Verify::On, ..Options::default() });
-        let (lasting, scratch) = (arenas.lasting(), arenas.scratch());
-        let source = std::format!("fn f(x: i32, y: i32, z: i32) -> i32 {{ {body} }}");
-        let (builder, root) = crate::lang::lower(source.as_bytes(), "f", lasting, &mut Default::default()).unwrap();
-        let raw = builder.finish(root, &options, &mut Unbound, lasting, scratch).unwrap().function;
-        let before = Program::new(&raw);
-        let mut pipeline = Pipeline::new(raw, options, lasting, scratch).unwrap();
-        pipeline.simplify(false).unwrap();
-        let (f, after) = (&pipeline.function, Program::new(&pipeline.function));
+        let arenas = test_arenas();
+        let (before, f) = simplified(&std::format!("fn f(x: i32, y: i32, z: i32) -> i32 {{ {body} }}"), &arenas);
+        let after = Program::new(&f);
         for choice in 0..125 {
             let args = [1, 5, 25].map(|place| [-300, 0, 1, 255, 300][choice / place % 5]);
             assert_eq!(before.run(&args), after.run(&args), "{args:?}\n{f}");

@@ -60,8 +60,19 @@ pub struct Reach {
     pub edges: u16,
     /// Every iteration that reaches the latch passes through it.
     pub always: bool,
-    /// An open condition on a counter dominates its end, and may be all that keeps its accesses in bounds.
-    guarded: bool,
+    /// The most that an open condition which dominates its end could prove.
+    guard: Guard,
+}
+
+/// Which accesses a condition may be all that keeps in bounds. It can be their own check, or have made the builder drop that.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Guard {
+    #[default]
+    Nothing,
+    /// It compares 64-bit integers, so one may be the length of a slice that varies.
+    FixedAddresses,
+    /// It is about a counter, or about invariants alone.
+    AllAddresses,
 }
 
 pub struct Analysis<'a> {

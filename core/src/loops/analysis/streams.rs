@@ -1,6 +1,6 @@
 //! Addresses. Segment accesses and `raw` accesses are alike here: a base and an index, either of which may move.
 
-use super::{Analysis, Evolution, Outcome, Term};
+use super::{Analysis, Evolution, Guard, Outcome, Term};
 use crate::error::Result;
 use crate::ir::{Address, Block, Effect, Lane, Op, Type, Value};
 use crate::loops::arithmetic::Stride;
@@ -81,7 +81,7 @@ impl Analysis<'_> {
     pub fn recalls(&self, load: &Access) -> Option<u32> {
         self.distance(load, &self.accesses[usize::from(self.recurrence?.store)])
     }
-    pub(super) fn add_access(&mut self, value: Value, is_unguarded: bool) -> Result {
+    pub(super) fn add_access(&mut self, value: Value, guard: Guard) -> Result {
         let f = self.l.f;
         let (args, address, is_store) = (f.args(value), Address::unpack(f[value].imm), f[value].op == Op::Store);
         let scaled_index = self.evolution(args[1]).scaled(Lane::I64, 1 << address.shift);
@@ -92,6 +92,8 @@ impl Analysis<'_> {
         }
         let ((base, base_offset), (index, index_offset)) = (self.split(args[0], true), self.split(args[1], true));
         let offset = i64::from(address.offset) + base_offset + (index_offset << address.shift);
+        let is_unguarded =
+            guard < if evolution == Evolution::Fixed { Guard::FixedAddresses } else { Guard::AllAddresses };
         let stream = Stream { base, index, shift: address.shift, evolution };
         let number = self.streams.iter().position(|old| *old == stream).unwrap_or(self.streams.len());
         if number >= MAX_STREAMS || offset.unsigned_abs() > MAX_OFFSET {

@@ -1,13 +1,13 @@
 //! The walk over a loop's blocks, which decides the checks and branches that depend only on counters and invariants.
 
-use super::{Analysis, Evolution, Outcome, Purpose, Split};
+use super::{Analysis, Evolution, Guard, Outcome, Purpose, Split};
 use crate::error::Result;
 use crate::ir::{Block, Lane, Op, Value};
 use crate::loops::arithmetic::{Side, Stride};
 use crate::opt::ranges::range_of;
 
 /// How many `&` and `|` deep a condition is taken apart.
-const MAX_CONJUNCTION: u32 = 3;
+const MAX_CONJUNCTION: u32 = 5;
 
 impl Analysis<'_> {
     pub(super) fn walk(&mut self) -> Result {
@@ -31,7 +31,7 @@ impl Analysis<'_> {
                 } else {
                     l.cfg.idom(l.cfg.header(l.cfg.idom(block)))
                 };
-                reach.guarded = self.reach(above).guarded || self.is_entered_on_counter(block);
+                reach.guard = self.reach(above).guard.max(self.guard_of_edge(block));
                 f.params(block).iter().for_each(|&param| self.classify_merge(param));
             }
             self.reach[l.block_slot(block)] = reach;
@@ -40,7 +40,7 @@ impl Analysis<'_> {
                 match f[value].op {
                     Op::Check => self.visit_check(value)?,
                     Op::CallHost | Op::CallPure | Op::Allocate => self.calls_host = true,
-                    Op::Load | Op::Store => self.add_access(value, !self.reach(block).guarded)?,
+                    Op::Load | Op::Store => self.add_access(value, self.reach(block).guard)?,
                     _ => self.classify(value)?,
                 }
             }
@@ -53,28 +53,28 @@ impl Analysis<'_> {
         Ok(())
     }
 
-    fn is_entered_on_counter(&self, block: Block) -> bool {
+    fn guard_of_edge(&self, block: Block) -> Guard {
         let f = self.l.f;
-        let &[pred] = self.l.cfg.preds(block) else { return false };
+        let &[pred] = self.l.cfg.preds(block) else { return Guard::Nothing };
         let branch = f[pred].terminator;
-        f[branch].op == Op::Branch
-            && self.l.holds(pred)
-            && self.outcome(branch) == Outcome::Open
-            && self.could_prove_bounds(f.args(branch)[0], MAX_CONJUNCTION)
+        let is_open = f[branch].op == Op::Branch && self.l.holds(pred) && self.outcome(branch) == Outcome::Open;
+        if is_open { self.guard(f.args(branch)[0], MAX_CONJUNCTION) } else { Guard::Nothing }
     }
 
-    /// The builder drops a check when a dominating condition on the same operands decides it. So the check of a
-    /// linear address can only have been dropped for a condition on a linear value, or on invariants alone.
-    fn could_prove_bounds(&self, condition: Value, depth: u32) -> bool {
-        let f = self.l.f;
+    /// The builder drops a check only for a dominating condition on the same operands. The checks of a moving address
+    /// are about a value that moves with it, or about invariants; those of a fixed one are at least about 64-bit integers.
+    fn guard(&self, condition: Value, depth: u32) -> Guard {
+        let (f, args) = (self.l.f, self.l.f.args(condition));
         let moves = |&arg: &Value| !matches!(self.evolution(arg), Evolution::Fixed | Evolution::Varying);
         match f[condition].op {
-            _ if self.evolution(condition) == Evolution::Fixed => true,
+            _ if self.evolution(condition) == Evolution::Fixed || depth == 0 => Guard::AllAddresses,
             Op::And | Op::Or | Op::Not => {
-                depth == 0 || f.args(condition).iter().any(|&c| self.could_prove_bounds(c, depth - 1))
+                args.iter().map(|&part| self.guard(part, depth - 1)).max().unwrap_or_default()
             }
-            Op::AddOverflowsS | Op::SubOverflowsS | Op::MulOverflowsS | Op::MulOverflowsU => false,
-            _ => f.args(condition).iter().any(moves),
+            Op::AddOverflowsS | Op::SubOverflowsS | Op::MulOverflowsS | Op::MulOverflowsU => Guard::Nothing,
+            _ if args.iter().any(moves) => Guard::AllAddresses,
+            _ if args.iter().any(|&arg| f.ty(arg).lane() == Lane::I64) => Guard::FixedAddresses,
+            _ => Guard::Nothing,
         }
     }
 
@@ -82,7 +82,7 @@ impl Analysis<'_> {
         let (condition, block) = (self.l.f.args(check)[0], self.l.f[check].block);
         let reach = self.reach(block);
         let is_hoistable = self.is_predictable(condition, true, Purpose::Check, MAX_CONJUNCTION);
-        if is_hoistable && (reach.always || !reach.guarded && !self.may_be_shielded(condition)) {
+        if is_hoistable && (reach.always || reach.guard < Guard::AllAddresses && !self.may_be_shielded(condition)) {
             self.decide(check, condition, true, Purpose::Check)
         } else if let Some(ceiling) = self.small_index(condition).filter(|_| self.policy.split == Split::Heavy) {
             self.set_outcome(check, true);
@@ -90,7 +90,7 @@ impl Analysis<'_> {
             self.has_long_other_side = false;
             Ok(self.ceilings.try_push(ceiling)?)
         } else {
-            self.reach[self.l.block_slot(block)].guarded |= self.could_prove_bounds(condition, MAX_CONJUNCTION);
+            self.reach[self.l.block_slot(block)].guard = reach.guard.max(self.guard(condition, MAX_CONJUNCTION));
             Ok(())
         }
     }

@@ -7,7 +7,7 @@ use super::{Setting, VectorPlan, cost};
 use crate::costs::Cost;
 use crate::ir::Lane;
 use crate::loops::analysis::Analysis;
-use crate::loops::recipe::{Form, Kind, Rule};
+use crate::loops::recipe::{Fold, Form, Kind, Rule};
 use crate::loops::{Verdict, refuse};
 
 /// Loops of up to this many iterations run without a loop, if the body is cheap enough.
@@ -88,8 +88,11 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
     let most_lanes = most_lanes.checked_ilog2().map_or(0, |log| 1 << log);
     let (narrowest, widest) = lane_widths(plan);
     // Partial reductions need two lanes to reduce into.
-    let is_partial = |rule: Rule| matches!(rule, Rule::Fold(fold) if matches!(fold.form, Form::Partial(_)));
-    let least = if plan.recipe.carried.iter().any(|carried| is_partial(carried.rule)) { 128 / narrowest } else { 2 };
+    let least_for = |rule: Rule| match rule {
+        Rule::Fold(Fold { form: Form::Partial(_), terms, .. }) => 128 / plan.recipe.graph[terms[0]].lane.bits(),
+        _ => 2,
+    };
+    let least = plan.recipe.carried.iter().map(|carried| least_for(carried.rule)).max().unwrap_or(2);
     if most_lanes < least {
         return refuse("an iteration needs what one just before it stored");
     }

@@ -289,36 +289,13 @@ impl Converter<'_, '_> {
             return self.declare(Home::Behind(number), load);
         }
         if analysis.stream(access).evolution == Evolution::Fixed {
-            // A test of loaded data against an invariant can be what proves an invariant index.
-            let is_first = table == ALWAYS && self.last_exit == Id::NONE;
-            if !is_first && !self.is_checked_against_segment(load) {
+            if !access.is_unguarded {
                 return refuse("it loads from one address under a condition");
             }
             return Ok(self.effect(Kind::Once(number), lane, &[], table)?);
         }
         let guards = if access.is_unguarded { [Id::NONE; 2] } else { [self.mask(table)?, self.last_exit] };
         Ok(self.effect(Kind::Load(number), lane, &guards, table)?)
-    }
-
-    /// Whether the load is from a segment argument, with a hoisted check of its element against that segment's length.
-    fn is_checked_against_segment(&self, load: Value) -> bool {
-        let f = self.analysis.l.f;
-        let (base, index, address) = (f.args(load)[0], f.args(load)[1], Address::unpack(f[load].imm));
-        let shift = f.ty(load).bytes().ilog2();
-        let proves = |&(condition, truth, _): &(Value, bool, _)| {
-            let [checked, limit] = f.matches(condition, Op::LtU).filter(|_| truth)?;
-            let len =
-                f.matches(limit, Op::ShrU).filter(|parts: &[Value; 2]| f.constant(parts[1]) == Some(shift.into()));
-            let len = if shift == 0 { limit } else { len?[0] };
-            let is_own_index = match f.constant(checked) {
-                Some(element) => {
-                    f.constant(index) == Some(0) && element.checked_mul(1 << shift) == Some(address.offset.into())
-                }
-                None => checked == index && address.offset == 0 && u32::from(address.shift) == shift,
-            };
-            Some(is_own_index && f[len].op == Op::SegmentLen && f[len].imm == f[base].imm)
-        };
-        f[base].op == Op::SegmentBase && self.analysis.requirements.iter().any(|known| proves(known) == Some(true))
     }
 
     fn gather(&mut self, load: Value, table: Table) -> Verdict<Id> {

@@ -1,0 +1,51 @@
+// One test stands for all the rows of a nest, and rows that update the same memory are jammed.
+
+// run: d=i32[n] m=i32[size] rows={0,3,4,5,8,9} n={1,17,64,100} size={rows*n,rows*n-1,4*n}
+// => 40 Ok, 32 OutOfBounds; digest 7d88f186
+// run: m=i32[1000] d=m+gap gap={0,4,400,1596,3200,3600} rows=8 n=100 size=0
+// => 6 Ok; digest 3cc4e21f
+fn column_sums(d: seg, m: seg, rows: i64, n: i64) {
+    for r in 0..rows {
+        // plan: tested once before the nest
+        for c in 0..n { d.i32[c] += m.i32[r * n + c]; } // plan: unroll-and-jam
+    }
+}
+
+// The weight is loaded in the outer loop, and may be among what is stored.
+// run: y=f32[n] w=f32[size] m=f32[9*n] rows={4,8,9} size={7,9} n={5,70} gap=0
+// => 8 Ok, 4 OutOfBounds; digest 4569ccfd
+// run: y=f32[70] w=y+gap m=f32[630] gap={0,8,240} rows=9 n=70 size=0
+// => 3 Ok; digest 9310a870
+fn weighted_rows(y: seg, w: seg, m: seg, rows: i32, n: i32) {
+    for r in 0..rows {
+        let weight = w.f32[r] * 0.5;
+        for c in 0..n { y.f32[c] = y.f32[c] * 0.25 + weight * m.f32[r * n + c]; } // plan: unroll-and-jam
+    }
+}
+
+// run: d=i16[n] m=i16[9*n] top={2,3,4,7,8,9} n={9,130}
+// => 10 Ok, 2 OutOfBounds; digest df772a26
+fn falling_and_inclusive(d: seg, m: seg, top: i64, n: i64) {
+    for r in top..=0 step -1 {
+        for c in 0..n { d.i16[c] = 3 * d.i16[c] + m.i16[r * n + c]; } // plan: one test for the nest
+    }
+}
+
+// Only a later row is out of range, or wraps in 32 bits, or overlaps.
+// run: d=u8[800] s=u8[800] first={0,1,700,-1} pitch={100,101,0,-100,2**30,2**31-1,-2**31} rows={1,2,5,8} n={30,100}
+// => 87 Ok, 137 OutOfBounds; digest b2acf34a
+// run: s=u8[900] d=s+gap gap={1,50,99,100,101} first=0 pitch=100 rows=8 n={30,100}
+// => 9 Ok, 1 OutOfBounds; digest 179819f8
+fn pitched(d: seg, s: seg, first: i32, pitch: i32, rows: i32, n: i32) {
+    for y in 0..rows {
+        for x in 0..n { d.u8[first + y * pitch + x] = s.u8[y * 100 + x] + 1; } // plan: one test for the nest
+    }
+}
+
+// sweep: d=i32[5*n]
+// => 34 Ok, 26 OutOfBounds; digest 85c21b6a
+fn a_triangle_is_tested_by_rows(d: seg, n: i64) {
+    for y in 0..min(n, 5) {
+        for x in y..n { d.i32[y * n + x] += 1; } // plan: tested once before the loop
+    }
+}
