@@ -13,10 +13,6 @@ impl Costs for Neon {
         128
     }
 
-    fn vector_registers(&self) -> u32 {
-        32
-    }
-
     fn cost(&self, op: Op, result: Type, operand: Type) -> Option<Cost> {
         match op {
             Const | Lanes | Load | Store => Some(1),

@@ -9,8 +9,6 @@ pub trait Costs {
     /// The width of the vector registers in use.
     fn vector_bits(&self) -> u32;
 
-    fn vector_registers(&self) -> u32;
-
     /// What `op` costs on values that fit a register, or `None` if core must expand it.
     /// `operand` is the type of its last operand, which tells conversions, comparisons and reductions apart.
     fn cost(&self, op: Op, result: Type, operand: Type) -> Option<Cost>;

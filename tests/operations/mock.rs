@@ -55,10 +55,6 @@ impl Costs for Mock {
         self.bits
     }
 
-    fn vector_registers(&self) -> u32 {
-        16
-    }
-
     fn cost(&self, op: Op, result: Type, operand: Type) -> Option<Cost> {
         assert!(result.bits().max(operand.bits()) <= self.bits, "{op:?} of {operand} to {result} fits no register");
         let is_free = op == Op::MaskToLanes && self.masks_are_lanes;

@@ -42,10 +42,6 @@ impl Costs for X86 {
         self.vector_bits
     }
 
-    fn vector_registers(&self) -> u32 {
-        if self.has_avx512() { 32 } else { 16 }
-    }
-
     fn cost(&self, op: Op, result: Type, operand: Type) -> Option<Cost> {
         self.rule(op, result, || operand).map(|rule| rule.cost.into())
     }

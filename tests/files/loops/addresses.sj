@@ -47,3 +47,14 @@ fn in_three_parts(d: seg, v: i32, n: i64) {
 fn through_a_segment(d: seg, v: i32, n: i32) {
     for i in 0..n { d.i32[i] = v; }
 }
+
+// Nothing but the terminator says where the bytes end.
+// run: s=u8[n]=1 n={1,5,70,300} addressable=s
+// => 4 Ok; digest 965fcb1c
+fn a_search_without_a_limit(s: seg, n: i64) -> i64 {
+    s.u8[n - 1] = 0;
+    let at = s.address;
+    // plan[raw=unchecked]: cannot be made ahead
+    while raw.u8@[at] != 0 { at += 1; } // plan: early exits
+    return at - s.address;
+}

@@ -49,3 +49,13 @@ fn a_triangle_is_tested_by_rows(d: seg, n: i64) {
         for x in y..n { d.i32[y * n + x] += 1; } // plan: tested once before the loop
     }
 }
+
+// The inner counter wraps before its test ends it, so the room of that test is not the length of a row.
+// run: s=u64[200] rows={1,2} n={100,113,127}
+// => 2 Ok, 4 OutOfBounds; digest d6a89ab9
+fn a_row_that_goes_round_again(s: seg, rows: i8, n: i8) {
+    for y in 0..rows {
+        let x: i8 = 0;
+        while x * 4 < n { s.u64[x] = 0; x += 4; }
+    }
+}

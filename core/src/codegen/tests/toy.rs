@@ -77,10 +77,6 @@ impl Costs for Toy {
         256
     }
 
-    fn vector_registers(&self) -> u32 {
-        7
-    }
-
     fn cost(&self, _: Op, _: Type, _: Type) -> Option<Cost> {
         Some(1)
     }

@@ -31,9 +31,10 @@ impl Analysis<'_> {
             && self.l.f.successors(block).iter().any(|&next| !self.l.holds(next))
     }
 
-    /// Whether the test has a bound. It has none if it is the same in all iterations.
-    pub fn is_counted_by(&self, finish: Finish) -> bool {
-        self.bounds_of(self.l.f[finish.block].terminator).next().is_some()
+    /// Whether the room of its one exit test is exactly how often the loop runs, unless it leaves some other way.
+    pub fn has_exact_count(&self) -> bool {
+        self.finish.is_some_and(|finish| finish.is_exact)
+            && self.bounds.iter().filter(|bound| bound.is_exit()).count() == 1
     }
 
     fn bounds_of(&self, branch: Value) -> impl Iterator<Item = &Bound> {

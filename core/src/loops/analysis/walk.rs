@@ -183,6 +183,15 @@ impl Analysis<'_> {
         })
     }
 
+    /// Adds a condition to those that a strip must meet in every iteration, if it is one that can be tested ahead.
+    pub fn assume(&mut self, condition: Value, truth: bool) -> Result<bool> {
+        let is_predictable = self.is_predictable(condition, truth, Purpose::Check, MAX_CONJUNCTION);
+        if is_predictable {
+            self.require(condition, truth, Purpose::Check)?;
+        }
+        Ok(is_predictable)
+    }
+
     fn set_outcome(&mut self, test: Value, truth: bool) {
         if let Some(slot) = self.l.slot(test) {
             self.facts[slot].outcome = Outcome::Decided(truth);

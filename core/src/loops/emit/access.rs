@@ -54,10 +54,8 @@ impl Body<'_, '_, '_, '_, '_> {
         let (access, layout) = self.describe(number);
         let lowest = if layout.stride < 0 { i64::from(self.chunk_lanes() - 1) * layout.stride } else { 0 };
         let offset = i64::from(access.offset) + lowest + skip * i64::from(access.ty.bytes());
-        let (base, index) = (
-            self.e.stream_start(self.strip, access.stream)?,
-            self.e.b.binary_const(Op::Mul, self.chunks[chunk], layout.stride)?,
-        );
+        let stride = self.e.b.i64(layout.stride)?;
+        let [base, index] = self.e.locate(self.strip, access.stream, self.chunks[chunk], stride)?;
         let address = Address { streaming: self.run.is_streaming && access.is_store, ..Address::at(offset as i32) };
         let args: ArrayVec<Value, 4> = [base, index].into_iter().chain(operands.into_iter().flatten()).collect();
         if access.is_store {

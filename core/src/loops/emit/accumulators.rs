@@ -18,15 +18,10 @@ use crate::loops::recipe::{Carried, Fold, Form, Home, Id, Kind, Rule, identity};
 const NOWHERE: i64 = -1;
 
 impl VectorPlan<'_> {
-    fn counter_of(&self, value: Id) -> Option<Value> {
-        if let Kind::Counter(counter) = self.recipe.graph[value].kind { Some(counter) } else { None }
-    }
-
     fn slot_count(&self, rule: Rule) -> usize {
         match rule {
             Rule::Fold(Fold { form: Form::Halves, .. }) => 2,
-            Rule::LastOf(_) | Rule::Unchanged => 0,
-            Rule::Chosen { value, .. } => usize::from(self.counter_of(value).is_none()),
+            Rule::ChosenCounter { .. } | Rule::LastOf(_) | Rule::Unchanged => 0,
             _ => 1,
         }
     }
@@ -42,7 +37,7 @@ impl VectorPlan<'_> {
 
     /// The slots of a choice's variables, and last that of its position.
     fn members(&self, choice: usize) -> impl Iterator<Item = usize> + '_ {
-        let is_member = move |carried: &Carried| matches!(carried.rule, Rule::Chosen { choice: own, value } if usize::from(own) == choice && self.counter_of(value).is_none());
+        let is_member = move |carried: &Carried| matches!(carried.rule, Rule::Chosen { choice: own, .. } if usize::from(own) == choice);
         let numbers = self.recipe.carried.iter().enumerate().filter(move |(_, carried)| is_member(carried));
         numbers.map(|(number, _)| self.slot(number)).chain([self.position_slot(choice)])
     }
@@ -235,11 +230,11 @@ impl<'e> Emitter<'e, '_, '_> {
                 self.at(strip, value, last)?
             }
             (Rule::Cursor { .. }, Home::Variable(variable)) => return self.at(strip, variable, own[0]),
-            (Rule::Chosen { choice, value }, _) if let Some(counter) = plan.counter_of(value) => {
+            (Rule::ChosenCounter { choice, counter }, _) => {
                 let position = self.b.resize(state[plan.position_slot(choice.into())], Lane::I64, true)?;
                 let (is_none, picked) =
                     (self.b.binary_const(Op::LtS, position, 0)?, self.at(strip, counter, position)?);
-                let picked = self.b.convert(Op::Narrow, picked, lane)?;
+
                 return self.b.select(is_none, initial, picked);
             }
             (Rule::Last(_) | Rule::Running(_), _) => {
@@ -291,7 +286,7 @@ impl Body<'_, '_, '_, '_, '_> {
                 Rule::Fold(fold) => self.fold(slot, fold)?,
                 Rule::Horner { factor, term } => self.horner(slot, factor, term)?,
                 Rule::Last(value) => self.keep_last(slot, value)?,
-                Rule::Chosen { choice, value } if self.plan.counter_of(value).is_none() => {
+                Rule::Chosen { choice, value } => {
                     let candidates = self.value(value)?;
                     self.choose(choice.into(), slot, candidates)?
                 }

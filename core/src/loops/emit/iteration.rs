@@ -3,8 +3,8 @@
 use super::{Emitter, Strip};
 use crate::arena::Vec;
 use crate::error::Result;
-use crate::ir::{Address, Block, Op, Type, Value};
-use crate::loops::analysis::{Access, Evolution, Outcome};
+use crate::ir::{Block, Op, Type, Value};
+use crate::loops::analysis::{Access, Outcome};
 
 pub enum Counters<'c, 's> {
     /// Nothing is known, so nothing is left out.
@@ -127,27 +127,6 @@ impl<'e> Emitter<'e, '_, '_> {
         f.use_count(value) != 1
             || !f.ty(value).is_truth()
             || !f.body(block).iter().chain([&f[block].terminator]).any(decides)
-    }
-
-    /// All the copies in an unrolled loop share one index, and differ in what does not change with it.
-    pub fn scalar_address(
-        &mut self,
-        strip: &mut Strip,
-        stream: u8,
-        offset: i32,
-        j: Value,
-        ahead: i64,
-    ) -> Result<(Value, Value, Address)> {
-        let start = self.stream_start(strip, stream)?;
-        if strip.analysis.streams[usize::from(stream)].evolution == Evolution::Fixed {
-            return Ok((start, self.b.i64(0)?, Address::at(offset)));
-        }
-        let stride = self.stream_stride(strip, stream)?;
-        let (index, skip) = (self.b.binary(Op::Mul, j, stride)?, self.b.binary_const(Op::Mul, stride, ahead)?);
-        Ok(match self.b.constant(skip).and_then(|skip| i32::try_from(skip).ok()?.checked_add(offset)) {
-            Some(offset) => (start, index, Address::at(offset)),
-            None => (self.b.binary(Op::Add, start, skip)?, index, Address::at(offset)),
-        })
     }
 
     /// Returns true if the code of `next_in_order` is to follow in the current block.

@@ -17,6 +17,7 @@ mod chains;
 mod guards;
 mod iteration;
 mod nest;
+mod pointers;
 mod scalar;
 mod short;
 mod strip;
@@ -43,6 +44,7 @@ struct Emitter<'e, 'f, 'c> {
     copier: &'e mut Copier<'c>,
     l: Loop<'e>,
     options: &'e Options,
+    has_indexed_addresses: bool,
     arena: Arena<'e>,
     /// The conjunction of the conditions that were demanded without a block to fail to.
     collected: Value,
@@ -66,8 +68,17 @@ pub fn emit(plan: &Plan, b: &mut Builder, copier: &mut Copier, options: &Options
     copier.replace(l);
     let initial =
         arena.collect(l.variables().iter().map(|&variable| copier.get(l.incoming(l.preheader(), variable))))?;
-    let e =
-        &mut Emitter { b, copier, l, options, arena, collected: Value::NONE, is_nest_safe: None, jammed: arena.vec() };
+    let e = &mut Emitter {
+        b,
+        copier,
+        l,
+        options,
+        has_indexed_addresses: plan.has_indexed_addresses,
+        arena,
+        collected: Value::NONE,
+        is_nest_safe: None,
+        jammed: arena.vec(),
+    };
     if let Some(nest) = &plan.nest {
         let is_safe = e.nest_is_safe(nest, &plan.versions[0])?;
         e.is_nest_safe = Some(is_safe);

@@ -40,7 +40,7 @@ impl Emitter<'_, '_, '_> {
                 values.try_push(self.b.emit(Op::Load, store.ty, &[base, index], address.pack())?)?;
             }
         }
-        let (header, mut values) = self.begin_loop(&values)?;
+        let (header, mut values) = self.begin_walk(strip, &values)?;
         let (j, len) = (values[0], self.b.i64(unroll)?);
         self.assert_in_range(strip, j, len)?;
         for ahead in 0..unroll {
@@ -50,13 +50,7 @@ impl Emitter<'_, '_, '_> {
             variables[1..].copy_from_slice(&next);
         }
         values[0] = self.b.binary(Op::Add, j, len)?;
-        self.close_loop(header, &values, end)?;
+        self.close_walk(strip, header, &values, unroll, end)?;
         self.b.jump(done, &values[..carried])
-    }
-
-    /// Goes round while `state[0]` is below `end`, and otherwise goes on.
-    pub fn close_loop(&mut self, header: Block, state: &[Value], end: Value) -> Result {
-        let is_done = self.b.binary(Op::LeS, end, state[0])?;
-        self.b.require(is_done, header, state)
     }
 }

@@ -12,7 +12,7 @@ use crate::loops::plan::{Piece, Plan, SHORT, VectorPlan, Version};
 #[derive(Clone, Copy)]
 struct Short {
     count: Value,
-    /// The count is all the room that the loop's own test leaves.
+    /// The loop is sure to leave after that many.
     is_spent: bool,
     /// Where to go with nothing done, and with something.
     unfit: Block,
@@ -43,9 +43,8 @@ impl Emitter<'_, '_, '_> {
             e.require_steps(strip, |bound| !bound.is_exit(), steps, unfit)?;
             vector.map_or(Ok(()), |plan| e.require_vector_safety(strip, plan, steps, None, unfit))
         })?;
-        let exits = analysis.bounds.iter().filter(|bound| bound.is_exit()).count();
-        let is_spent = exits == 1 && analysis.finish.is_some_and(|finish| analysis.is_counted_by(finish));
-        let short = Short { count: self.b.binary_const(Op::Add, steps, 1)?, is_spent, unfit, long };
+        let short =
+            Short { count: self.b.binary_const(Op::Add, steps, 1)?, is_spent: analysis.has_exact_count(), unfit, long };
         let Some(plan) = vector else { return self.short_scalar(strip, short) };
         for (number, &piece) in plan.pieces.short.iter().enumerate() {
             let shorter = if number + 1 < plan.pieces.short.len() { self.b.new_block(&[])? } else { unfit };

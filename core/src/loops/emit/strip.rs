@@ -17,6 +17,8 @@ pub struct Strip<'s> {
     known: &'s mut [[Value; 2]],
     /// By stream: its address in iteration 0.
     starts: &'s mut [Value],
+    /// By stream: inside a loop that moves a pointer along it, its address in the first of the iterations being emitted.
+    pub pointers: &'s mut [Value],
     /// By access: what vector code has loaded from a fixed address.
     pub fixed_loads: &'s mut [Value],
 }
@@ -26,7 +28,7 @@ impl<'s> Strip<'s> {
         let (known, starts) =
             (arena.filled(analysis.l.size(), [Value::NONE; 2])?, arena.filled(analysis.streams.len(), Value::NONE)?);
         let fixed_loads = arena.filled(analysis.accesses.len(), Value::NONE)?;
-        Ok(Strip { analysis, variables, imports: &[], known, starts, fixed_loads })
+        Ok(Strip { analysis, variables, imports: &[], known, pointers: arena.copy(starts)?, starts, fixed_loads })
     }
 
     /// The variables that only running the iterations can tell.
@@ -151,7 +153,7 @@ impl<'e> Emitter<'e, '_, '_> {
     }
 
     /// After `count` iterations, leaves the loop if its test says so, and otherwise goes round.
-    /// `is_spent` says that the test's bound has no room left.
+    /// `is_spent` says that it is sure to leave.
     pub fn finish(
         &mut self,
         strip: &mut Strip,
@@ -162,7 +164,7 @@ impl<'e> Emitter<'e, '_, '_> {
     ) -> Result {
         let (l, f) = (self.l, self.l.f);
         let (variables, none) = (self.variables_at(strip, count, carried)?, self.b.i64(0)?);
-        let Some(Finish { block, is_at_bottom, is_exact }) = strip.analysis.finish else {
+        let Some(Finish { block, is_at_bottom, .. }) = strip.analysis.finish else {
             return self.go_round(round, &variables, none);
         };
         let (successors, condition) = (f.successors(block), f.args(f[block].terminator)[0]);
@@ -174,7 +176,7 @@ impl<'e> Emitter<'e, '_, '_> {
             let mut pure = f.body(block).iter().filter(|&&value| f[value].op != Op::Poll);
             pure.try_for_each(|&value| self.copier.copy(self.b, value).map(drop))?;
         }
-        if !(is_spent && is_exact) {
+        if !is_spent {
             let condition = self.copier.get(condition);
             let leaves = if l.holds(successors[0]) { self.b.unary(Op::Not, condition)? } else { condition };
             self.b.require(leaves, round.block, &self.joined(&variables, &[none, round.fuel])?)?;

@@ -173,12 +173,12 @@ impl<'e> Emitter<'e, '_, '_> {
         after: Block,
     ) -> Result {
         let (on_exit, len) = (self.b.new_block(&[])?, self.b.i64(lanes.into())?);
-        let (header, params) = self.begin_loop(state)?;
+        let (header, params) = self.begin_walk(strip, state)?;
         let run = Run { is_streaming, on_exit, ..Run::plain(Piece::Whole { lanes }, params[0], len) };
         let (_, state) = self.piece(strip, plan, run, &params[1..])?;
         let next = self.b.binary(Op::Add, params[0], len)?;
         let state: Vec<Value> = self.joined(&[next], &state)?;
-        self.close_loop(header, &state, end)?;
+        self.close_walk(strip, header, &state, lanes.into(), end)?;
         self.leave_main_loop(end, &state, is_streaming, after)?;
         if self.b.start(on_exit) {
             let never = self.b.i64(0)?;

@@ -26,6 +26,8 @@ pub struct Plan<'a> {
     /// A strip runs the first whose assumptions hold.
     pub versions: Vec<'a, Version<'a>>,
     pub nest: Option<Nest<'a>>,
+    /// An address can be a base, a scaled index and an offset at once.
+    pub has_indexed_addresses: bool,
 }
 
 /// The loop under one set of assumptions about its counters and invariants.
@@ -81,7 +83,7 @@ impl<'a> Plan<'a> {
             versions.truncate(1);
             versions.try_push(Version::new(l, Split::Light, setting, arena)?)?;
         }
-        Ok(Plan { l, versions, nest })
+        Ok(Plan { l, versions, nest, has_indexed_addresses: costs.has_address_mode(Type::I64, Some(3), 8) })
     }
 
     /// The version that can run a whole short loop, if the loop is counted.
@@ -123,7 +125,7 @@ impl<'a> VectorPlan<'a> {
             return refuse("the vectorizer is off");
         }
         let recipe = Recipe::new(analysis, layout::has_records(analysis), arena)?;
-        if setting.options.raw == Raw::Unchecked && may_read_past_the_end(analysis, &recipe) {
+        if setting.options.raw == Raw::Unchecked && may_load_ahead(analysis, &recipe) {
             return refuse("an unchecked raw load cannot be made ahead of its iteration");
         }
         let layouts = layout::lay_out(analysis, &recipe, setting, arena)?;
@@ -167,13 +169,10 @@ impl<'a> VectorPlan<'a> {
     }
 }
 
-/// Without its check, nothing shows that a raw load is safe in an iteration that the program might not reach.
-fn may_read_past_the_end(analysis: &Analysis, recipe: &Recipe) -> bool {
+/// Without its check, nothing shows that a raw load is safe in an iteration that the program might not make it in.
+/// Nor does anything tell it from a load whose check was dropped.
+fn may_load_ahead(analysis: &Analysis, recipe: &Recipe) -> bool {
     let f = analysis.l.f;
     let has_exits = recipe.has(|kind| matches!(kind, Kind::Exit { .. }));
-    analysis.instructions().any(|load| {
-        f[load].op == Op::Load
-            && f[f.args(load)[0]].op != Op::SegmentBase
-            && (has_exits || !analysis.reach(f[load].block).always)
-    })
+    analysis.instructions().any(|load| f[load].op == Op::Load && (has_exits || !analysis.reach(f[load].block).always))
 }

@@ -12,6 +12,8 @@ use crate::loops::arithmetic::Stride;
 
 /// How many rows are jammed.
 pub const JAM: u32 = 4;
+/// How many operations deep an index is followed.
+const DEPTH: u32 = 6;
 
 pub struct Nest<'a> {
     pub outer: Analysis<'a>,
@@ -34,6 +36,12 @@ impl<'a> Nest<'a> {
         };
         let outer = Analysis::new(l, Policy { split: Split::None, has_masks: false }, arena)?;
         let mut nest = Nest { outer, imports: arena.vec(), jam: None };
+        for &(condition, truth, _) in inner.requirements.iter() {
+            let is_fixed = nest.drift(inner, condition, DEPTH) == Evolution::Fixed;
+            if !is_fixed && (inner.l.slot(condition).is_some() || !nest.outer.assume(condition, truth)?) {
+                return Ok(None);
+            }
+        }
         if !nest.is_rectangular(version) {
             return Ok(None);
         }
@@ -64,7 +72,7 @@ impl<'a> Nest<'a> {
     pub fn term_drift(&self, inner: &Analysis, term: Term) -> Evolution {
         let is_unbounded =
             inner.l.f.ty(term.value).lane() != Lane::I64 && inner.evolution(term.value) == Evolution::Fixed;
-        match self.drift(inner, term.value, 6) {
+        match self.drift(inner, term.value, DEPTH) {
             Evolution::Linear(_) if is_unbounded => Evolution::Varying,
             drift => drift,
         }
@@ -78,12 +86,6 @@ impl<'a> Nest<'a> {
 
     fn is_rectangular(&self, version: &Version) -> bool {
         let inner = &version.analysis;
-        let is_counted = |analysis: &Analysis| {
-            let is_steady =
-                |bound: &Bound| matches!(analysis.evolution(bound.term.value), Evolution::Linear(Stride::Known(_)));
-            let mut exits = analysis.bounds.iter().filter(|bound| bound.is_exit()).peekable();
-            exits.peek().is_some() && exits.all(is_steady)
-        };
         let is_linear = |bound: &Bound| {
             let drift = self.term_drift(inner, bound.term);
             matches!(bound.stride, Stride::Known(_))
@@ -94,11 +96,10 @@ impl<'a> Nest<'a> {
             let is_linear = |number: usize| self.stream_drift(inner, number as u8).is_predictable();
             plan.alias_tests.is_empty() || plan.recipe.gathers.is_empty() && (0..inner.streams.len()).all(is_linear)
         };
-        is_counted(&self.outer)
-            && is_counted(inner)
+        self.outer.has_exact_count()
+            && inner.has_exact_count()
             && self.outer.lookups.is_empty()
             && inner.bounds.iter().all(is_linear)
-            && inner.requirements.iter().all(|requirement| self.drift(inner, requirement.0, 6) == Evolution::Fixed)
             && version.vector.as_ref().ok().is_none_or(|plan| !plan.assumes_unit_strides() && has_linear_streams(plan))
     }
 

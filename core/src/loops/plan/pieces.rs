@@ -132,9 +132,9 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
 fn lane_widths(plan: &VectorPlan) -> (u32, u32) {
     let of_nodes = plan.recipe.nodes().filter(|node| !node.is_uniform).map(|node| node.lane);
     let of_carried = plan.recipe.carried.iter().map(|carried| match carried.rule {
-        Rule::Fold(fold) if matches!(fold.form, Form::Partial(_)) => Lane::Void,
+        Rule::Fold(fold) if matches!(fold.form, Form::Partial(_)) => plan.recipe.graph[fold.terms[0]].lane,
         Rule::Fold(fold) => fold.accumulator,
-        Rule::Chosen { .. } => Lane::I32,
+        Rule::ChosenCounter { .. } => Lane::I32,
         Rule::Unchanged | Rule::LastOf(_) | Rule::Cursor { .. } => Lane::Void,
         _ => carried.lane,
     });

@@ -60,7 +60,10 @@ impl<'a> Classifier<'_, 'a> {
             return Ok(None);
         }
         for (number, &value) in present() {
-            self.rules[number] = Some(Rule::Chosen { choice, value });
+            self.rules[number] = Some(match self.draft.graph[value].kind {
+                Kind::Counter(counter) if key_only >> number & 1 == 0 => Rule::ChosenCounter { choice, counter },
+                _ => Rule::Chosen { choice, value },
+            });
         }
         Ok(Some(Choice { when, key: key.map(|(key, _)| key) }))
     }
@@ -113,6 +116,6 @@ impl<'a> Classifier<'_, 'a> {
             seeks_least: is_right == negated.is_none(),
             first_wins: is_strict == negated.is_none(),
         };
-        (!matches!(graph[candidate].kind, Kind::Counter(_))).then_some((key, candidate))
+        Some((key, candidate))
     }
 }

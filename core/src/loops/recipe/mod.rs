@@ -220,10 +220,15 @@ pub enum Rule {
     Cursor {
         moves: Id,
     },
-    /// It takes `value` in the iterations that a choice picks. A `Counter` is worked out afterwards, from the winner's position.
+    /// It takes `value` in the iterations that a choice picks.
     Chosen {
         choice: u8,
         value: Id,
+    },
+    /// Likewise for a linear value, which is worked out afterwards from the position of the pick.
+    ChosenCounter {
+        choice: u8,
+        counter: Value,
     },
 }
 
@@ -289,8 +294,8 @@ impl<'a> Recipe<'a> {
             Rule::Horner { term: id, .. } | Rule::Last(id) | Rule::Running(id) | Rule::Cursor { moves: id } => {
                 [id, Id::NONE]
             }
-            Rule::Chosen { value, .. } if !matches!(self.graph[value].kind, Kind::Counter(_)) => [value, Id::NONE],
-            Rule::Chosen { .. } | Rule::Unchanged | Rule::LastOf(_) => [Id::NONE; 2],
+            Rule::Chosen { value, .. } => [value, Id::NONE],
+            Rule::ChosenCounter { .. } | Rule::Unchanged | Rule::LastOf(_) => [Id::NONE; 2],
         };
         self.carried
             .iter()

@@ -36,7 +36,7 @@ pub fn narrow<'a>(mut recipe: Recipe<'a>, arena: Arena<'a>) -> Result<Recipe<'a>
             | Rule::Running(id)
             | Rule::Cursor { moves: id }
             | Rule::Chosen { value: id, .. } => *id = n.whole(*id)?,
-            Rule::Unchanged | Rule::LastOf(_) => {}
+            Rule::ChosenCounter { .. } | Rule::Unchanged | Rule::LastOf(_) => {}
         }
     }
     for choice in recipe.choices.iter_mut() {
