@@ -188,10 +188,10 @@ fn write<'w, 'a>(case: &Case, b: &'w mut Builder<'a>, arenas: &'a Arenas) -> (Fu
     (finish(w.b, arenas).unwrap(), w)
 }
 
+/// Leaves a new builder in place of the finished one.
 fn finish<'a>(b: &mut Builder<'a>, arenas: &'a Arenas) -> error::Result<Function<'a>> {
-    let mut function = Function::new(arenas.lasting(), 64)?;
-    b.finish_into(&mut function, arenas.scratch())?;
-    Ok(function)
+    let fresh = Builder::new(Function::new(arenas.lasting(), 64)?, arenas.lasting())?;
+    std::mem::replace(b, fresh).finish(arenas.scratch())
 }
 
 fn legalized<'a>(

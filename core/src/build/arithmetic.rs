@@ -3,7 +3,7 @@
 use arrayvec::ArrayVec;
 
 use super::draft::Draft;
-use super::{Builder, Op, Rule, Type, Typed, VALUE_BOX, Value};
+use super::{Builder, Op, Rule, Type, Typed, Value};
 use crate::error::{Result, Status};
 use crate::ir::{Lane, Op as Ir};
 use crate::{error, ir};
@@ -148,7 +148,7 @@ impl Draft<'_> {
             Op::Bits => self.append(main, ir::Type::I64, &[a], 0),
             _ if matches!(op.rule(), Rule::ReduceNumbers | Rule::ReduceBits) => self.reduce(main, a),
             Op::Box => {
-                let number = ty.code() as u16 | if self.attributes.value_boxes { VALUE_BOX } else { 0 };
+                let number = ty.code() as u16 | if self.attributes.value_boxes { ir::Exit::VALUE_BOX } else { 0 };
                 self.append(main, ty.ir().boxed(), &[a], self.exit(Status::OutOfMemory, number, 1))
             }
             Op::Unbox => self.append(main, ty.ir().unboxed(), &[a], 0),

@@ -33,8 +33,6 @@ pub const MAX_PARAMS: usize = 64;
 pub const MAX_STATE: usize = 256;
 /// How many instructions of raw IR a function may have, with its calls inlined.
 pub const MAX_INSTRUCTIONS: usize = 1 << 21;
-/// Set in the exit number of a `Box` whose identity does not matter. The rest is its `vector_type`.
-pub const VALUE_BOX: u16 = 1 << 15;
 
 macro_rules! handles {
     ($($(#[$doc:meta])* $name:ident;)+) => {$(

@@ -64,8 +64,7 @@ fn parameters_are_passed_all_at_once_and_a_poll_hands_over_the_state() -> crate:
     b.start(exit);
     let difference = b.binary(Op::Sub, x, y)?;
     b.emit(Op::Return, Type::VOID, &[difference], 0)?;
-    let mut f = Function::new(arenas.lasting(), 16)?;
-    b.finish_into(&mut f, arenas.scratch())?;
+    let f = b.finish(arenas.scratch())?;
 
     let program = Program::new(&f);
     assert_eq!((program.run(&[10, 1, 2]), program.run(&[10, 1, 3])), (Ok(9), Ok(-9)));

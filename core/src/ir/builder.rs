@@ -58,9 +58,8 @@ impl<'a> Deref for Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// Starts in the entry block of `function`, which is cleared. Its own tables grow in `arena`.
-    pub fn new(mut function: Function<'a>, arena: Arena<'a>) -> Result<Self> {
-        function.clear()?;
+    /// Starts in the entry block of `function`, which must be new. Its own tables grow in `arena`.
+    pub fn new(function: Function<'a>, arena: Arena<'a>) -> Result<Self> {
         let mut b = Builder {
             nodes: arena.with_capacity(function.blocks.capacity())?,
             params: arena.vec(),
@@ -73,15 +72,9 @@ impl<'a> Builder<'a> {
             function,
         };
         b.numbered.try_reserve(b.function.insts.capacity() / 2, |_| 0)?;
-        b.begin()?;
+        b.push_node(Block::NONE, Block::NONE, (0, 0), Value::NONE)?;
+        b.nodes[0].started = true;
         Ok(b)
-    }
-
-    fn begin(&mut self) -> Result {
-        self.current = Block::ENTRY;
-        self.push_node(Block::NONE, Block::NONE, (0, 0), Value::NONE)?;
-        self.nodes[0].started = true;
-        Ok(())
     }
 
     fn push_node(&mut self, header: Block, outer: Block, params: (u32, u32), first_param: Value) -> Result {
@@ -94,20 +87,6 @@ impl<'a> Builder<'a> {
     pub fn finish(mut self, scratch: Arena) -> Result<Function<'a>> {
         self.function.finish(scratch)?;
         Ok(self.function)
-    }
-
-    /// Finishes the function and puts it in `slot`. What was there gives its memory to the next function.
-    pub fn finish_into(&mut self, slot: &mut Function<'a>, scratch: Arena) -> Result {
-        self.function.finish(scratch)?;
-        self.function.reassoc = slot.reassoc;
-        core::mem::swap(&mut self.function, slot);
-        self.function.clear()?;
-        self.nodes.clear();
-        self.params.clear();
-        self.numbered.clear();
-        self.facts.clear();
-        (self.constants, self.ranges) = ([Value::NONE; _], RangeCache::default());
-        self.begin()
     }
 
     pub fn current(&self) -> Block {

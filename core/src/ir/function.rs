@@ -115,16 +115,6 @@ impl<'a> Function<'a> {
         self.arena
     }
 
-    /// Empties the function, so that a later pass can write into its memory.
-    pub fn clear(&mut self) -> Result {
-        self.insts.clear();
-        self.args.clear();
-        self.blocks.clear();
-        self.data.clear();
-        self.uses.clear();
-        self.new_block().map(drop)
-    }
-
     pub fn new_block(&mut self) -> Result<Block> {
         self.blocks.try_push(BlockData { site: 0, cold: false, terminator: Value::NONE, start: 0, body: 0, end: 0 })?;
         Ok(Block(self.blocks.len() as u32 - 1))

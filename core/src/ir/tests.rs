@@ -9,11 +9,9 @@ use crate::error::{Result, Status};
 const WORD: Type = Type::I64;
 
 fn finished<'a>(arenas: &'a Arenas, write: impl FnOnce(&mut Builder<'a>) -> Result) -> Function<'a> {
-    let new = || Function::new(arenas.lasting(), 8).unwrap();
-    let (mut b, mut f) = (Builder::new(new(), arenas.lasting()).unwrap(), new());
+    let mut b = Builder::new(Function::new(arenas.lasting(), 8).unwrap(), arenas.lasting()).unwrap();
     write(&mut b).unwrap();
-    b.finish_into(&mut f, arenas.scratch()).unwrap();
-    f
+    b.finish(arenas.scratch()).unwrap()
 }
 
 /// A loop with an invariant product, a dead parameter, and a load that is made before it and again in it.

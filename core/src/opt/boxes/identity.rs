@@ -12,7 +12,6 @@
 //! ahead. There the box is made first.
 
 use crate::arena::{Arena, Vec};
-use crate::build::VALUE_BOX;
 use crate::error::{Result, Site};
 use crate::ir::{Block, Cfg, Exit, Function, Op, Value};
 use crate::opt::lists::Lists;
@@ -136,8 +135,8 @@ impl<'s> Names<'s> {
         let mut webs = Sets::new(self.f.value_count(), scratch)?;
         for value in instructions(self.f, self.cfg).filter(|&value| self.f[value].op == Op::Box) {
             let (Exit { number, site, .. }, name) = (Exit::unpack(self.f[value].imm), &mut self.names[value.index()]);
-            name.origin = Some(Origin { vector_type: number & !VALUE_BOX, site });
-            name.keeps_identity = number & VALUE_BOX == 0;
+            name.origin = Some(Origin { vector_type: number & !Exit::VALUE_BOX, site });
+            name.keeps_identity = number & Exit::VALUE_BOX == 0;
             self.pending.try_push(value)?;
         }
         while let Some(arg) = self.pending.pop() {

@@ -16,12 +16,11 @@ fn with_function<R>(
     read: impl FnOnce(&Function) -> R,
 ) -> R {
     let arenas = test_arenas();
-    let new = || Function::new(arenas.lasting(), 16).unwrap();
-    let (mut b, mut f) = (Builder::new(new(), arenas.lasting()).unwrap(), new());
+    let mut b = Builder::new(Function::new(arenas.lasting(), 16).unwrap(), arenas.lasting()).unwrap();
     let args = [0, 1, 2].map(|position| b.emit(Op::Argument, ty, &[], position).unwrap());
     let result = body(&mut b, args).unwrap();
     b.emit(Op::Return, Type::VOID, &[result], 0).unwrap();
-    b.finish_into(&mut f, arenas.scratch()).unwrap();
+    let f = b.finish(arenas.scratch()).unwrap();
     assert_eq!(verify::verify(&f, arenas.scratch()), Ok(()), "{f}");
     read(&f)
 }
