@@ -141,3 +141,16 @@ fn any_host_compiles_for_any_instruction_set() {
     let error = cx.compile_source("extern seg t;\nfn f() { t.u8[0] = 1; }", "f").unwrap_err();
     assert_eq!(error.to_string(), "2: no segment is bound to the name of an extern: `t`");
 }
+
+#[test]
+fn any_instruction_set_can_name_a_bound_segment() {
+    let (runtime, cells) = (Runtime::new().unwrap(), [const { Cell::new(0i32) }; 16]);
+    let mut cx = runtime.context().unwrap();
+    let handle = cx.register(Segment::cells(&cells)).unwrap();
+    cx.bind_segment("t", handle).unwrap();
+    let source =
+        "extern seg t; fn f(s: seg) -> i32 { let x = 0i32; for i in 0..5 { x += t.i32[0]; s.i32[0] += 1; } return x; }";
+    for isa in [Isa::Avx2, Isa::Avx512, Isa::Neon] {
+        assert!(cx.cross_compile_source(isa, source, "f").unwrap().statistics().code_size > 0);
+    }
+}
