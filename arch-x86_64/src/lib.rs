@@ -10,7 +10,7 @@ extern crate std;
 
 mod cpu;
 mod emit;
-pub mod encode;
+mod encode;
 mod inst;
 mod select;
 mod target;

@@ -10,7 +10,7 @@ mod opcodes;
 #[cfg(test)]
 mod tests;
 
-pub use form::{Extent, Form, Immediate, Layout, Scheme, Width};
+pub use form::{Extent, Form, Immediate, Layout, Scheme};
 pub use opcodes::Opcode;
 
 pub const RAX: u8 = 0;
@@ -34,12 +34,10 @@ impl Condition {
     pub const NOT_EQUAL: Condition = Condition(5);
     pub const BELOW_OR_EQUAL: Condition = Condition(6);
     pub const ABOVE: Condition = Condition(7);
-    pub const SIGN: Condition = Condition(8);
     pub const PARITY: Condition = Condition(10);
     pub const LESS: Condition = Condition(12);
     pub const GREATER_OR_EQUAL: Condition = Condition(13);
     pub const LESS_OR_EQUAL: Condition = Condition(14);
-    pub const GREATER: Condition = Condition(15);
 
     pub const fn negated(self) -> Condition {
         Condition(self.0 ^ 1)

@@ -6,6 +6,7 @@ use std::{format, vec};
 
 use iced_x86::{Decoder, DecoderOptions, EncodingKind, OpKind, Register};
 
+use super::form::Width;
 use super::*;
 
 fn bytes(instruction: &Instruction) -> Vec<u8> {

@@ -48,7 +48,7 @@ pub fn add(s: &mut Select, n: &Node) -> Result<VReg> {
     let (a, b) = (n.args[0], n.args[1]);
     let (base, index, offset) = if let Some(offset) = s.imm32(b) {
         match (s.fused(a, Op::Add), s.scaled(a)) {
-            (Some([x, y]), _) if !s.is_in_memory(x) && !s.is_in_memory(y) => {
+            (Some([x, y]), _) if s.base_and_index(x, y).1.1 > 0 || !s.is_in_memory(x) && !s.is_in_memory(y) => {
                 let (base, index) = s.base_and_index(x, y);
                 (Some(base), Some(index), offset)
             }
