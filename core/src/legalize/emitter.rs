@@ -16,6 +16,8 @@ use crate::ir::{Builder, Effect, Inst, Lane, Op, Shape, Type, Value, eval};
 
 /// The most operands that anything here has: a `Build` of 128 bits.
 pub const MAX_OPERANDS: usize = 16;
+/// Far deeper than any expansion goes. If some ever lead back to each other, that is an error and not a stack overflow.
+const MAX_DEPTH: u32 = 32;
 
 /// A shared builder, less its lifetimes.
 pub trait Output {
@@ -65,6 +67,8 @@ pub struct Emitter<'e> {
     builder: Option<&'e dyn Output>,
     error: Cell<Option<Error>>,
     spent: Cell<Cost>,
+    /// How many expansions are under way.
+    depth: Cell<u32>,
 }
 
 impl<'e> Emitter<'e> {
@@ -81,6 +85,7 @@ impl<'e> Emitter<'e> {
             builder,
             error: Cell::new(None),
             spent: Cell::new(0),
+            depth: Cell::new(0),
         }
     }
 
@@ -220,6 +225,17 @@ impl<'e> Emitter<'e> {
         if self.cost(op, ty, args, imm).is_some() {
             return self.write(op, ty, args, imm);
         }
+        let depth = self.depth.get();
+        if depth == MAX_DEPTH || self.error.get().is_some() {
+            return self.refuse(ty);
+        }
+        self.depth.set(depth + 1);
+        let expanded = self.expand(op, ty, args, imm);
+        self.depth.set(depth);
+        expanded
+    }
+
+    fn expand(&'e self, op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Term<'e> {
         let (a, b) = (args[0], args[args.len() - 1]);
         let expanded = match op.shape() {
             Shape::Int(_) | Shape::Bits(_) | Shape::IntTest => integer::expand(op, a, b),
