@@ -103,6 +103,12 @@ return {
                 out[i] = bxor(v, lshift(v, 7))
             end
         end]] },
+    { name = "modulo", args = { integers, integers, 97, "n" }, source = [[
+        return function(y, x, m, n)
+            for i = 1, n do
+                y[i] = x[i] % m
+            end
+        end]] },
     { name = "reverse", args = { floats, floats, "n" }, source = [[
         return function(y, x, n)
             for i = n, 1, -1 do y[n + 1 - i] = x[i] end

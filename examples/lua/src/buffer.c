@@ -27,7 +27,8 @@ static Buffer *self(lua_State *L) {
 }
 
 static lua_Number check_number(lua_State *L, int index, const char *what) {
-    if (lua_type(L, index) != LUA_TNUMBER) luaL_error(L, "buffer %s is a %s, not a number", what, luaL_typename(L, index));
+    if (lua_type(L, index) != LUA_TNUMBER)
+        luaL_error(L, "buffer %s is a %s, not a number", what, luaL_typename(L, index));
     return lua_tonumber(L, index);
 }
 
@@ -35,7 +36,8 @@ static lua_Integer check_integer(lua_State *L, int index, const char *what) {
     int is_integer;
     lua_Number number = check_number(L, index, what);
     lua_Integer integer = lua_tointegerx(L, index, &is_integer);
-    if (!is_integer) luaL_error(L, number == number ? "buffer %s %f is not an integer" : "buffer %s is NaN", what, number);
+    if (!is_integer)
+        luaL_error(L, number == number ? "buffer %s %f is not an integer" : "buffer %s is NaN", what, number);
     return integer;
 }
 

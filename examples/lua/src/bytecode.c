@@ -1,8 +1,7 @@
-/* Reads a dumped function, and writes the copies that resume it. The dump comes straight from lua_dump, so it is trusted. */
+/* Reads a dumped function, and writes the copies that resume it. The dump is lua_dump's own, so it is trusted. */
 #include "bytecode.h"
 
 #include <lauxlib.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { HEADER_SIZE = 32, UPVALUE_SIZE = 3, ABSOLUTE_LINE = -128, JUMP_BIAS = (1 << 24) - 1, ADDED_INSTRUCTIONS = 3 };
@@ -35,11 +34,12 @@ static Constant read_constant(const uint8_t **at) {
 }
 
 /* Each instruction has its distance from the last one's line, or else an entry in a second list. */
-static bool read_lines(const uint8_t **at, Proto *proto) {
+static void read_lines(lua_State *L, const uint8_t **at, Proto *proto) {
     int line = proto->first_line;
     size_t count = read_size(at);
     const int8_t *distances = (const int8_t *)read_bytes(at, count).start;
-    if (count && !(proto->lines = calloc(count, sizeof(int)))) return false;
+    int *lines = lua_newuserdatauv(L, count * sizeof(int), 0);
+    proto->lines = count ? lines : NULL;
     read_size(at);
     for (size_t pc = 0; pc < count; pc++) {
         if (distances[pc] == ABSOLUTE_LINE) {
@@ -48,9 +48,8 @@ static bool read_lines(const uint8_t **at, Proto *proto) {
         } else {
             line += distances[pc];
         }
-        proto->lines[pc] = line;
+        lines[pc] = line;
     }
-    return true;
 }
 
 static void read_names(const uint8_t **at, Proto *proto) {
@@ -65,7 +64,8 @@ static void read_names(const uint8_t **at, Proto *proto) {
     proto->upvalue_names.end = *at;
 }
 
-static bool read_function(const uint8_t **at, Proto *proto) {
+static void read_function(lua_State *L, const uint8_t **at, Proto *proto) {
+    luaL_checkstack(L, 2, NULL);
     read_string(at);
     proto->first_line = (int)read_size(at);
     read_size(at);
@@ -78,33 +78,23 @@ static bool read_function(const uint8_t **at, Proto *proto) {
 
     proto->tables.start = *at;
     proto->constant_count = (int)read_size(at);
-    if (!(proto->constants = calloc((size_t)proto->constant_count + 1, sizeof(Constant)))) return false;
+    proto->constants = lua_newuserdatauv(L, (size_t)proto->constant_count * sizeof(Constant), 0);
     for (int k = 0; k < proto->constant_count; k++) proto->constants[k] = read_constant(at);
     read_bytes(at, UPVALUE_SIZE * read_size(at));
     for (size_t left = read_size(at); left; left--) {
-        Proto nested = {0};
-        bool is_read = read_function(at, &nested);
-        free_proto(&nested);
-        if (!is_read) return false;
+        read_function(L, at, &(Proto){0});
+        lua_pop(L, 2);
     }
     proto->tables.end = *at;
 
-    if (!read_lines(at, proto)) return false;
+    read_lines(L, at, proto);
     read_names(at, proto);
-    return true;
 }
 
-bool read_proto(Proto *proto, const char *dump) {
+void read_proto(lua_State *L, Proto *proto, const char *dump) {
     *proto = (Proto){.preamble.start = (const uint8_t *)dump};
     const uint8_t *at = proto->preamble.start + HEADER_SIZE;
-    return read_function(&at, proto);
-}
-
-void free_proto(Proto *proto) {
-    free(proto->constants);
-    free(proto->lines);
-    proto->constants = NULL;
-    proto->lines = NULL;
+    read_function(L, &at, proto);
 }
 
 Instruction instruction_at(const Proto *proto, int pc) {
@@ -131,7 +121,9 @@ static void write_size(luaL_Buffer *out, size_t size) {
     write_byte(out, (size & 0x7f) | 0x80);
 }
 
-static void write_instruction(luaL_Buffer *out, uint32_t word) { luaL_addlstring(out, (const char *)&word, sizeof word); }
+static void write_instruction(luaL_Buffer *out, uint32_t word) {
+    luaL_addlstring(out, (const char *)&word, sizeof word);
+}
 
 static void write_jump(luaL_Buffer *out, int from, int to) {
     write_instruction(out, OP_JMP | (uint32_t)(to - from - 1 + JUMP_BIAS) << 7);

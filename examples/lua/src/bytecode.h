@@ -56,9 +56,8 @@ typedef struct {
     Bytes preamble, code, tables, locals, upvalue_names;
 } Proto;
 
-/* False if memory ran out. Either way, free_proto cleans up. */
-bool read_proto(Proto *proto, const char *dump);
-void free_proto(Proto *proto);
+/* Pushes two userdata, which hold the constants and the lines, and must outlive the Proto too. */
+void read_proto(lua_State *L, Proto *proto, const char *dump);
 
 Instruction instruction_at(const Proto *proto, int pc);
 /* 0 if it is not known. */

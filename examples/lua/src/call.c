@@ -74,7 +74,8 @@ static Outcome resume(lua_State *L, Compiled *compiled, const Specialization *sp
     if (!has_started) return start_over(L, compiled);
     compiled->resumptions++;
     const Exit *exit = &specialization->exits[error->state_id - 1];
-    int line = exit->has_line ? error->state[error->state_count - 1].i32 : line_at(&compiled->proto, exit->pc);
+    int line = line_at(&compiled->proto, exit->pc);
+    if (specialization->has_lines) line = error->state[error->state_count - 1].i32;
     push_values(L, exit, error->state);
     push_cached_resumption(L, &compiled->proto, exit->pc, line);
     return (Outcome){exit->count, false};
@@ -99,7 +100,7 @@ static inline Outcome run(lua_State *L) {
     const Specialization *found = find_specialization(compiled, &inputs);
     if (!found || !found->function) return start_over(L, compiled);
     sj_value result;
-    sj_status status = sj_call(engine->context, found->function, inputs.arguments, (size_t)found->argument_count, &result);
+    sj_status status = sj_call(engine->context, found->function, inputs.arguments, found->argument_count, &result);
     if (status != SJ_OK) return resume(L, compiled, found, status);
     const Exit *exit = &found->exits[result.i64 - 1];
     push_values(L, exit, engine->results);

@@ -6,7 +6,7 @@
 #include "call.h"
 
 enum { MAX_INSTRUCTIONS = 10000 };
-enum { KEEPS_ENGINE = 1, KEEPS_DUMP };
+enum { KEEPS_ENGINE = 1, KEEPS_LINES, KEEPS_CONSTANTS, KEEPS_DUMP };
 
 /* Another finalizer may still call the function, which then runs in Lua. */
 static int free_compiled(lua_State *L) {
@@ -18,7 +18,6 @@ static int free_compiled(lua_State *L) {
     }
     free(compiled->points);
     compiled->points = NULL;
-    free_proto(&compiled->proto);
     return 0;
 }
 
@@ -46,8 +45,8 @@ static Compiled *push_compiled(lua_State *L, int function) {
     lua_pushvalue(L, function);
     lua_dump(L, write_dump, &dump, false);
     luaL_pushresult(&dump);
-    if (!read_proto(&compiled->proto, lua_tostring(L, -1))) luaL_error(L, "not enough memory");
-    lua_setiuservalue(L, index, KEEPS_DUMP);
+    read_proto(L, &compiled->proto, lua_tostring(L, -1));
+    for (int kept = KEEPS_LINES; kept <= KEEPS_DUMP; kept++) lua_setiuservalue(L, index, kept);
     lua_settop(L, index);
     return compiled;
 }
@@ -66,7 +65,8 @@ static void push_strings(lua_State *L, const Proto *proto) {
     for (int k = 0; k < proto->constant_count; k++) {
         const Constant *constant = &proto->constants[k];
         if (constant->kind != CONSTANT_SHORT_STRING) continue;
-        lua_pushlstring(L, (const char *)constant->string.start, (size_t)(constant->string.end - constant->string.start));
+        Bytes string = constant->string;
+        lua_pushlstring(L, (const char *)string.start, (size_t)(string.end - string.start));
         lua_rawseti(L, -2, k + 1);
     }
 }
@@ -134,8 +134,8 @@ static void push_argument_types(lua_State *L, const Specialization *specializati
     for (int k = 0; k < count; k++) {
         Tag tag = specialization->tags[k];
         if (k) luaL_addstring(&text, ", ");
-        luaL_addstring(&text, tag < TAG_BUFFER ? names[tag] : is_buffer(tag) ? elements[tag - TAG_BUFFER].name : "function");
-        if (is_buffer(tag)) luaL_addstring(&text, " buffer");
+        if (is_buffer(tag)) luaL_addstring(&text, elements[tag - TAG_BUFFER].name);
+        luaL_addstring(&text, tag < TAG_BUFFER ? names[tag] : is_buffer(tag) ? " buffer" : "function");
     }
     luaL_pushresult(&text);
 }
@@ -187,7 +187,7 @@ void open_compiler(lua_State *L) {
     lua_pushvalue(L, -2);
     lua_newtable(L);
     lua_newtable(L);
-    lua_pushliteral(L, "k");
+    lua_pushliteral(L, "kv"); /* a weak value is gone before its finalizer can run */
     lua_setfield(L, -2, "__mode");
     lua_setmetatable(L, -2);
     luaL_setfuncs(L, functions, 2);

@@ -91,6 +91,15 @@ bool assigns_loop_variable(const Proto *proto, int pc) {
     return false;
 }
 
+bool may_divide_by_zero(const Proto *proto) {
+    for (int pc = 0; pc < proto->code_size; pc++) {
+        Instruction i = instruction_at(proto, pc);
+        if (i.op == OP_MOD || i.op == OP_IDIV) return true;
+        if ((i.op == OP_MODK || i.op == OP_IDIVK) && proto->constants[i.c].integer == 0) return true;
+    }
+    return false;
+}
+
 static bool falls_through(Opcode op) {
     return op != OP_JMP && op != OP_LFALSESKIP && op != OP_TFORPREP && (op < OP_RETURN || op > OP_RETURN1);
 }

@@ -26,5 +26,6 @@ bool takes_open_list(Instruction i);
 int list_end(const Proto *proto, int pc);
 /* Whether the body of the `for` loop that is prepared at `pc` assigns to the loop's variable. */
 bool assigns_loop_variable(const Proto *proto, int pc);
+bool may_divide_by_zero(const Proto *proto);
 
 #endif

@@ -67,7 +67,8 @@ sj_block block_for(Translator *t, int pc) {
     size_t size = sizeof(Type) * (size_t)t->proto->register_count;
     for (int r = 0; r < t->proto->register_count; r++) types[r] = type_of(live_register(t, pc, r));
     const Version *version = t->versions_at[pc];
-    while (version && (version->loop != loop || memcmp(version->types, types, size) != 0)) version = version->next_at_pc;
+    while (version && (version->loop != loop || memcmp(version->types, types, size) != 0))
+        version = version->next_at_pc;
     if (!version) version = add_version(t, pc, loop, types, size);
     if (!version) return 0;
     const Version *around = t->loop;
@@ -149,31 +150,21 @@ static uint32_t add_exit(Translator *t, int first, int end, sj_ref *values, size
     return (uint32_t)++out->exit_count;
 }
 
-static void add_state(Translator *t, bool has_line) {
+/* The interpreter may start from any state that no store has followed: what lies between is repeated, and has no
+ * effect. It cannot start at an open list, whose length is in no register, so the call before one has a state. */
+void need_state(Translator *t) {
+    if (t->has_state || takes_open_list(instruction_at(t->proto, t->pc))) return;
     sj_ref values[MAX_REGISTERS];
     size_t count;
     uint32_t id = add_exit(t, 0, t->proto->register_count, values, &count);
-    if (id && has_line) {
-        t->out->exits[id - 1].has_line = true;
-        values[count++] = sj_build_get(t->b, t->noted_line);
-    }
+    if (t->out->has_lines) values[count++] = sj_build_get(t->b, t->noted_line);
     sj_build_state(t->b, id, values, count);
     t->has_state = true;
 }
 
-/* The interpreter may start from any state that no store has followed: what lies between is repeated, and has no
- * effect. It cannot start at an open list, whose length is in no register, so the call before one has a state. */
-void need_state(Translator *t) {
-    if (!t->has_state && !takes_open_list(instruction_at(t->proto, t->pc))) add_state(t, false);
-}
-
-void note_line(Translator *t, int line) { sj_build_set(t->b, t->noted_line, i64(t, line)); }
-
 /* Lua 5.4.4 does not note its line before it divides integers, so its error for a zero names the line that it noted
- * last. To say the same, such a state carries that line. Everywhere else the variable is dead, and costs nothing. */
-void need_state_to_divide(Translator *t, Value divisor) {
-    if (!divisor.is_constant || divisor.integer == 0) add_state(t, true);
-}
+ * last. To say the same, the states of a function that might have that error carry that line. */
+void note_line(Translator *t, int line) { sj_build_set(t->b, t->noted_line, i64(t, line)); }
 
 void guard(Translator *t, sj_ref condition) {
     need_state(t);

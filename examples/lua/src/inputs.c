@@ -52,7 +52,7 @@ void fetch_inputs(Inputs *inputs) {
         argument += is_passed(tag);
     }
     inputs->count = count;
-    inputs->argument_count = (int)(argument - inputs->arguments);
+    inputs->argument_count = (size_t)(argument - inputs->arguments);
 }
 
 int find_input(Inputs *inputs, Source source) {

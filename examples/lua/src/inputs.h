@@ -55,7 +55,8 @@ typedef struct {
     lua_State *L;
     Engine *engine;
     Sources *sources;
-    int count, argument_count;
+    int count;
+    size_t argument_count;
     Tag tags[MAX_INPUTS];
     sj_value arguments[SJ_MAX_PARAMETERS];
 } Inputs;

@@ -84,7 +84,9 @@ static void negate(Translator *t, int r, Value x) {
     else leave(t, not_a_number);
 }
 
-static sj_ref truth(Translator *t, Value x) { return x.tag == TAG_BOOLEAN ? x.ref : boolean_constant(t, x.tag != TAG_NIL).ref; }
+static sj_ref truth(Translator *t, Value x) {
+    return x.tag == TAG_BOOLEAN ? x.ref : boolean_constant(t, x.tag != TAG_NIL).ref;
+}
 
 /* A test is followed by a jump, which is taken if the outcome equals k. */
 static int test_target(const Translator *t, Instruction i, bool outcome) {
@@ -104,7 +106,7 @@ static void test_order(Translator *t, Instruction i, sj_op op, Value x, Value y)
 static void test_equality(Translator *t, Instruction i, Value x, Value y) {
     if (is_number(x.tag) && is_number(y.tag)) test(t, i, compare(t, SJ_OP_EQ, x, y));
     else if (x.tag == TAG_BOOLEAN && y.tag == TAG_BOOLEAN) test(t, i, binary(t, SJ_OP_EQ, x.ref, y.ref));
-    else if (is_object(x.tag) && (is_object(y.tag) || y.tag == TAG_UNKNOWN)) leave(t, "a comparison of strings or objects");
+    else if (is_object(x.tag) && (is_object(y.tag) || y.tag == TAG_UNKNOWN)) leave(t, "a comparison of objects");
     else jump(t, test_target(t, i, x.tag == y.tag));
 }
 

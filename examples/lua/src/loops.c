@@ -1,9 +1,9 @@
 /* The numeric `for`. From register A on, Lua keeps an index, a count of the iterations left (for floats, the limit),
  * the step, and the program's copy of the index.
  *
- * The usual loop has a constant integer step, and never assigns to its variable. That variable then serves as the
- * index and is compared with the limit, so that segjit sees one counter with known bounds. The hidden registers are
- * TAG_COUNTER, TAG_LIMIT and TAG_STEP, and the count is worked out only at an exit. Other loops do what Lua does. */
+ * Unless an integer loop assigns to its variable, that variable serves as the index too (TAG_COUNTER). If the step is
+ * also constant (TAG_STEP), it is compared with the limit (TAG_LIMIT), and the count is worked out only at an exit. So
+ * segjit sees one counter with known bounds. Other loops do what Lua does. */
 #include <stdlib.h>
 
 #include "translator.h"
@@ -34,8 +34,9 @@ static void prepare_integers(Translator *t, Instruction i, Value start, Value en
     if (!step.is_constant || step.integer == 0) guard(t, binary(t, SJ_OP_NE, step.ref, i64(t, 0)));
     sj_ref ascends = binary(t, SJ_OP_GT, step.ref, i64(t, 0)), limit = integer_limit(t, end, ascends);
     bool has_short_step = step.is_constant && step.integer && step.integer >= -INT16_MAX && step.integer <= INT16_MAX;
-    if (has_short_step && !assigns_loop_variable(t->proto, t->pc)) {
-        set_register(t, i.a, (Value){.tag = TAG_COUNTER});
+    bool keeps_variable = !assigns_loop_variable(t->proto, t->pc);
+    if (keeps_variable) set_register(t, i.a, (Value){.tag = TAG_COUNTER});
+    if (keeps_variable && has_short_step) {
         set_register(t, i.a + 1, (Value){.tag = TAG_LIMIT, .ref = limit});
         set_register(t, i.a + 2, (Value){.tag = TAG_STEP, .detail = (int16_t)step.integer});
     } else {
@@ -57,7 +58,7 @@ static void prepare_floats(Translator *t, Instruction i, sj_ref start, sj_ref li
 
 void translate_for_prepare(Translator *t, Instruction i) {
     Value start = get_register(t, i.a), end = get_register(t, i.a + 1), step = get_register(t, i.a + 2);
-    if (!is_number(start.tag) || !is_number(end.tag) || !is_number(step.tag)) leave(t, "a `for` over what is not a number");
+    if (!is_number(start.tag) || !is_number(end.tag) || !is_number(step.tag)) leave(t, "a `for` without numbers");
     else if (start.tag == TAG_INTEGER && step.tag == TAG_INTEGER) prepare_integers(t, i, start, end, step);
     else prepare_floats(t, i, to_float(t, start), to_float(t, end), to_float(t, step));
 }
@@ -75,7 +76,7 @@ void translate_for_loop(Translator *t, Instruction i) {
     } else {
         goes_on = precedes(t, SJ_OP_LE, binary(t, SJ_OP_GT, step.ref, f64(t, 0)), next.ref, bound.ref);
     }
-    if (bound.tag != TAG_LIMIT) set_register(t, i.a, next);
+    if (t->registers[i.a].tag != TAG_COUNTER) set_register(t, i.a, next);
     set_register(t, i.a + 3, next);
     sj_block body = block_for(t, t->pc + 1 - i.bx);
     branch(t, goes_on, body, block_for(t, t->pc + 1));

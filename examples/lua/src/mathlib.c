@@ -14,11 +14,13 @@ typedef struct {
 
 static double lua_power(double x, double y) { return y == 2 ? x * x : pow(x, y); }
 
-static double log_in_base(double x, double base) { return base == 2 ? log2(x) : base == 10 ? log10(x) : log(x) / log(base); }
+static double log_in_base(double x, double base) {
+    return base == 2 ? log2(x) : base == 10 ? log10(x) : log(x) / log(base);
+}
 
 static const CFunction c_functions[] = {
     {"sin", sin, NULL}, {"cos", cos, NULL}, {"tan", tan, NULL},    {"asin", asin, NULL}, {"acos", acos, NULL},
-    {"exp", exp, NULL}, {"log", log, NULL}, {"atan", NULL, atan2}, {"fmod", NULL, fmod}, {"pow", NULL, lua_power},
+    {"exp", exp, NULL}, {"log", log, NULL}, {"atan", NULL, atan2}, {"pow", NULL, lua_power},
     {"log_in_base", NULL, log_in_base},
 };
 
@@ -50,7 +52,9 @@ static void set_result(Translator *t, Instruction call, Value result) {
     for (int k = 1; k < call.c - 1; k++) set_register(t, call.a + k, nil_value());
 }
 
-static Value build_c(Translator *t, const Call *call) { return float_value(call_c(t, call->name, to_float(t, call->x), 0)); }
+static Value build_c(Translator *t, const Call *call) {
+    return float_value(call_c(t, call->name, to_float(t, call->x), 0));
+}
 
 static Value build_atan(Translator *t, const Call *call) {
     return float_value(call_c(t, "atan", to_float(t, call->x), call->count > 1 ? to_float(t, call->y) : f64(t, 1)));
@@ -61,7 +65,9 @@ static Value build_log(Translator *t, const Call *call) {
     return float_value(call_c(t, "log_in_base", to_float(t, call->x), to_float(t, call->y)));
 }
 
-static Value build_sqrt(Translator *t, const Call *call) { return float_value(unary(t, SJ_OP_SQRT, to_float(t, call->x))); }
+static Value build_sqrt(Translator *t, const Call *call) {
+    return float_value(unary(t, SJ_OP_SQRT, to_float(t, call->x)));
+}
 
 static Value build_abs(Translator *t, const Call *call) {
     return (Value){.tag = call->x.tag, .ref = unary(t, SJ_OP_ABS, call->x.ref)};

@@ -26,7 +26,8 @@ static Engine *push_engine(lua_State *L) {
 
     check(L, sj_runtime_new(NULL, &engine->runtime));
     check(L, sj_context_new(engine->runtime, &engine->context));
-    check(L, sj_segment_register(engine->context, engine->results, sizeof engine->results, 0, &engine->results_segment));
+    sj_segment *results = &engine->results_segment;
+    check(L, sj_segment_register(engine->context, engine->results, sizeof engine->results, 0, results));
     check(L, open_math(L, engine));
     return engine;
 }

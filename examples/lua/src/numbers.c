@@ -1,4 +1,4 @@
-/* Lua's arithmetic in terms of the machine's. Where Lua raises an error, the code traps, and the interpreter raises it. */
+/* Lua's arithmetic in terms of the machine's. Where Lua has an error, the code traps and the interpreter raises it. */
 #include <math.h>
 
 #include "translator.h"
@@ -6,7 +6,7 @@
 Value integer_constant(Translator *t, int64_t integer) {
     const int64_t exact = INT64_C(1) << 53;
     return (Value){.tag = TAG_INTEGER, .ref = i64(t, integer), .is_constant = true, .integer = integer,
-                   .is_small = integer >= -exact && integer <= exact};
+                   .is_small = integer > -exact && integer < exact};
 }
 
 Value float_constant(Translator *t, double number) {
@@ -16,9 +16,6 @@ Value float_constant(Translator *t, double number) {
 Value boolean_constant(Translator *t, bool truth) { return boolean_value(sj_build_int(t->b, SJ_BOOL, truth)); }
 
 sj_ref to_float(Translator *t, Value x) { return x.tag == TAG_FLOAT ? x.ref : cast(t, x.ref, SJ_F64); }
-
-/* NaN for a value that is not constant, so that it fails every test. */
-static double constant_float(Value x) { return !x.is_constant ? NAN : x.tag == TAG_FLOAT ? x.number : (double)x.integer; }
 
 /* Of the integers, only -2^63 fails this test, and the interpreter then converts it. */
 Value whole_to_integer(Translator *t, sj_ref whole) {
@@ -34,7 +31,8 @@ Value to_integer(Translator *t, Value x) {
 
 /* k if the integer is the constant 2^k, else -1. */
 static int exact_log2(Value x) {
-    return x.is_constant && x.integer > 0 && (x.integer & (x.integer - 1)) == 0 ? __builtin_ctzll((uint64_t)x.integer) : -1;
+    bool is_power = x.is_constant && x.integer > 0 && (x.integer & (x.integer - 1)) == 0;
+    return is_power ? __builtin_ctzll((uint64_t)x.integer) : -1;
 }
 
 /* Whether truncating has rounded a quotient up: its remainder is not 0, and differs in sign from the divisor. */
@@ -44,9 +42,17 @@ static sj_ref was_rounded_up(Translator *t, sj_ref remainder, Value divisor) {
     return binary(t, SJ_OP_AND, binary(t, SJ_OP_NE, remainder, i64(t, 0)), signs_differ);
 }
 
+/* Floats divide faster than integers, and in vectors. x / y is at least 1 / |y| from a whole number that it is not, and
+ * for |x| < 2^53 rounding moves it by less. A y that a float cannot hold exceeds |x|, so only its sign matters. */
+static sj_ref divide_as_floats(Translator *t, Value x, Value y) {
+    guard(t, binary(t, SJ_OP_NE, y.ref, i64(t, 0)));
+    return cast(t, unary(t, SJ_OP_FLOOR, binary(t, SJ_OP_DIV, to_float(t, x), to_float(t, y))), SJ_I64);
+}
+
 static sj_ref floor_divide(Translator *t, Value x, Value y) {
     if (exact_log2(y) >= 0) return binary(t, SJ_OP_SHR, x.ref, i64(t, exact_log2(y)));
-    need_state_to_divide(t, y);
+    need_state(t);
+    if (x.is_small && !y.is_constant) return divide_as_floats(t, x, y);
     sj_ref quotient = binary(t, SJ_OP_DIV, x.ref, y.ref);
     sj_ref remainder = y.is_constant ? binary(t, SJ_OP_REM, x.ref, y.ref)
                                      : binary(t, SJ_OP_SUB, x.ref, binary(t, SJ_OP_MUL, quotient, y.ref));
@@ -55,20 +61,26 @@ static sj_ref floor_divide(Translator *t, Value x, Value y) {
 
 static sj_ref floor_modulo(Translator *t, Value x, Value y) {
     if (exact_log2(y) >= 0) return binary(t, SJ_OP_AND, x.ref, i64(t, y.integer - 1));
-    need_state_to_divide(t, y);
+    need_state(t);
+    if (x.is_small && !y.is_constant)
+        return binary(t, SJ_OP_SUB, x.ref, binary(t, SJ_OP_MUL, divide_as_floats(t, x, y), y.ref));
     sj_ref remainder = binary(t, SJ_OP_REM, x.ref, y.ref);
     return choose(t, was_rounded_up(t, remainder, y), binary(t, SJ_OP_ADD, remainder, y.ref), remainder);
 }
 
-/* For y = 2^k >= 1, x - trunc(x / y) * y rounds nowhere, unless the quotient is so small that it truncates to 0 anyway.
- * It differs from fmod only in the sign of a zero, which must be that of x. */
+/* Take a = |x| and b = |y|. Below 2^53, floor(a / b) is the true quotient, or one more if the division rounded up to a
+ * whole number. Either way a - quotient * b is a float, so the fused form and its correction are exact. Larger
+ * quotients and an infinite b are left to the interpreter. The result has the sign of x, even if it is zero. */
 sj_ref float_remainder(Translator *t, Value x, Value y) {
-    int exponent;
-    sj_ref dividend = to_float(t, x), divisor = to_float(t, y);
-    if (frexp(constant_float(y), &exponent) != 0.5 || exponent < 1) return call_c(t, "fmod", dividend, divisor);
-    sj_ref quotient = unary(t, SJ_OP_TRUNC, binary(t, SJ_OP_MUL, dividend, f64(t, 1 / constant_float(y))));
-    sj_ref remainder = binary(t, SJ_OP_SUB, dividend, binary(t, SJ_OP_MUL, quotient, divisor));
-    return choose(t, binary(t, SJ_OP_EQ, remainder, f64(t, 0)), binary(t, SJ_OP_MUL, dividend, f64(t, 0)), remainder);
+    sj_ref dividend = to_float(t, x), zero = f64(t, 0);
+    sj_ref a = unary(t, SJ_OP_ABS, dividend), b = unary(t, SJ_OP_ABS, to_float(t, y));
+    sj_ref quotient = unary(t, SJ_OP_FLOOR, binary(t, SJ_OP_DIV, a, b));
+    guard(t, binary(t, SJ_OP_NE, b, f64(t, INFINITY)));
+    guard(t, unary(t, SJ_OP_NOT, binary(t, SJ_OP_GE, quotient, f64(t, 0x1p53))));
+    sj_ref left = sj_build_ternary(t->b, SJ_OP_FMA, unary(t, SJ_OP_NEG, quotient), b, a);
+    left = choose(t, binary(t, SJ_OP_LT, left, zero), binary(t, SJ_OP_ADD, left, b), left);
+    left = choose(t, binary(t, SJ_OP_LT, dividend, zero), unary(t, SJ_OP_NEG, left), left);
+    return choose(t, binary(t, SJ_OP_EQ, left, zero), binary(t, SJ_OP_MUL, dividend, zero), left);
 }
 
 static sj_ref float_modulo(Translator *t, Value x, Value y) {
@@ -80,7 +92,8 @@ static sj_ref float_modulo(Translator *t, Value x, Value y) {
 
 static sj_ref power(Translator *t, Value x, Value y) {
     sj_ref base = to_float(t, x);
-    return constant_float(y) == 2 ? binary(t, SJ_OP_MUL, base, base) : call_c(t, "pow", base, to_float(t, y));
+    bool is_square = y.is_constant && (y.tag == TAG_FLOAT ? y.number == 2 : y.integer == 2);
+    return is_square ? binary(t, SJ_OP_MUL, base, base) : call_c(t, "pow", base, to_float(t, y));
 }
 
 /* A logical shift of a u64, which gives 0 unless 0 <= count < 64. */

@@ -34,7 +34,9 @@ static void translate_block(Translator *t, const Version *version) {
     }
 }
 
-static void refuse(Specialization *out, const char *reason) { snprintf(out->refusal, sizeof out->refusal, "%s", reason); }
+static void refuse(Specialization *out, const char *reason) {
+    snprintf(out->refusal, sizeof out->refusal, "%s", reason);
+}
 
 /* For code that would only ever hand over to the interpreter. */
 static void refuse_with_first_exit(Specialization *out, const Proto *proto) {
@@ -57,8 +59,10 @@ static Attempt compile(Translator *t, sj_callee function) {
     return status == SJ_UNSUPPORTED && !t->dispatches ? AGAIN_WITH_DISPATCHERS : DONE;
 }
 
-static Attempt translate(Specialization *out, const Proto *proto, const Point *points, Inputs *inputs, bool dispatches) {
+static Attempt translate(Specialization *out, const Proto *proto, const Point *points, Inputs *inputs,
+                         bool dispatches) {
     *out = (Specialization){.input_count = inputs->count, .argument_count = inputs->argument_count};
+    out->has_lines = may_divide_by_zero(proto);
     memcpy(out->tags, inputs->tags, (size_t)inputs->count);
     Translator t = {.proto = proto, .points = points, .inputs = inputs, .out = out, .dispatches = dispatches};
     if (!(t.versions_at = calloc((size_t)proto->code_size, sizeof(Version *)))) {

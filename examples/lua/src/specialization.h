@@ -18,15 +18,16 @@ static inline bool has_value(Type type) { return type.tag != TAG_NIL && !is_obje
 typedef struct {
     int pc, count;
     Type *types;
-    bool has_line; /* the state ends with the line that Lua would have noted last */
     const char *reason;
 } Exit;
 
 typedef struct {
-    int input_count, argument_count;
+    int input_count;
+    size_t argument_count;
     Tag tags[MAX_INPUTS];
     sj_function *function; /* null if it was refused */
     char refusal[160];
+    bool has_lines; /* each state ends with the line that Lua would have noted last */
     int exit_count;
     Exit *exits; /* a state's ID and the function's result count from 1 in these */
 } Specialization;

@@ -9,7 +9,7 @@ typedef struct {
     int16_t detail; /* as in Type */
     sj_ref ref;
     bool is_constant;
-    bool is_small; /* an integer that a float holds exactly */
+    bool is_small; /* an integer known to be below 2^53 in magnitude, so that a float holds it */
     union {
         int64_t integer;
         double number;
@@ -60,9 +60,8 @@ void jump(Translator *t, int pc);
 void branch(Translator *t, sj_ref condition, sj_block then, sj_block otherwise);
 /* Must precede whatever may trap, and come before the instruction changes a register. */
 void need_state(Translator *t);
-/* Marks an instruction at which the interpreter notes its line, and a division that may need to know; see frame.c. */
+/* Marks an instruction at which the interpreter notes its line. */
 void note_line(Translator *t, int line);
-void need_state_to_divide(Translator *t, Value divisor);
 void guard(Translator *t, sj_ref condition);
 /* Ends the block by leaving this instruction to the interpreter. */
 void leave(Translator *t, const char *reason);

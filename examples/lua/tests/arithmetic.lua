@@ -37,6 +37,18 @@ local function test_edges(form)
     end
 end
 
+-- Quotients next to a whole number are where a division that rounds would go wrong.
+local function test_close_quotients()
+    local floats = of_expression("x % y, math.fmod(x, y)")
+    local integers = compare.load("return function(x, y) return x[1] // y, x[1] % y, 9007199254740991 // y end")
+    for _ = 1, 2000 do
+        local y = (math.random() - 0.5) * 2.0 ^ math.random(-1070, 900)
+        floats:agrees(y * (math.random(0) >> math.random(10, 63)) * (1 + math.random(-2, 2) * 2 ^ -52), y)
+        local divisor = math.random(0) // (1 << math.random(0, 62))
+        integers:agrees(compare.buffer("i32", { divisor * math.random(-9, 9) + math.random(-1, 1) }), divisor)
+    end
+end
+
 local function pick(list) return list[math.random(#list)] end
 
 local function expression(depth)
@@ -93,6 +105,7 @@ return function()
         local pair = of_expression(form:format("x")):runs_compiled(1):runs_compiled(1.0)
         for _, x in ipairs(edges) do pair:agrees(x) end
     end
+    test_close_quotients()
     local ways = { compiled = 0, resumed = 0, plain = 0 }
     for _ = 1, tonumber(os.getenv("PROGRAMS") or 300) do test_random_program(ways) end
     assert(ways.compiled > ways.plain * 10 and ways.resumed > ways.plain * 10, "too few programs were compiled")

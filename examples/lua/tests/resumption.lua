@@ -57,6 +57,12 @@ local function test_line_of_division_by_zero()
         return sum // zero
     end):runs_resumed(buffer("u8", 3), -1):runs_resumed(buffer("u8", 3), 2):runs_resumed(buffer("u8", 3), 3)
         :runs_resumed(buffer("u8", 3), 4, 0)
+
+    new(function(x, zero)
+        local sum = #x
+        if zero == 0 then sum = 1e300 % 3 end
+        return 1 // zero, sum
+    end):runs_resumed(buffer("u8", 3), 0)
 end
 
 local function test_untranslated()
