@@ -96,7 +96,7 @@ impl Neon {
             SumS | SumU | DotS | DotU if has_dot => 1,
             DotUS if self.mixed_dot_product && (from, to) == (8, 32) => 1,
             SumDistanceU if has_dot => 2,
-            SumS | SumU | SumDistanceU => 1 + widenings + Cost::from(op == SumDistanceU),
+            SumS | SumU | SumDistanceU => widenings + Cost::from(op == SumDistanceU),
             DotS | DotU if operand.bits() == 128 => 2 + 2 * widenings,
             _ if to == 64 => return None,
             MinS | MinU | MaxS | MaxU | AverageU | DistanceS | DistanceU | Clz => 1,

@@ -35,10 +35,7 @@ impl Select<'_, '_> {
                 let and = self.fusable(a, Op::And).map_or([a, a], |and| [and.a, and.b]);
                 self.apply(CMTST.of(ty), ty, &and)
             }
-            Op::Ne | Op::FNe => {
-                let equal = self.compare_lanes(node)?;
-                self.vector_op(MVN_V.of(ty), &[equal])
-            }
+            Op::Ne | Op::FNe => self.invert_complement(value),
             _ if matches!(op.shape(), Shape::IntTest | Shape::FloatTest) => self.compare_lanes(node),
             _ => self.change_width(node),
         }
@@ -89,23 +86,46 @@ impl Select<'_, '_> {
         self.update(opcode.of(node.ty), addend, &factors)
     }
 
-    /// Whether the complement of `value` is an instruction cheaper than it is.
+    /// Whether the complement of `value` is cheaper than it is.
     fn is_inverted(&self, value: Value) -> bool {
-        match self.node(value) {
-            Node { op: Op::Not, .. } => true,
-            Node { op: Op::Ne, b, .. } => self.s.may_fuse(value) && self.f.constant(b) != Some(0),
-            Node { op, .. } => op == Op::FNe && self.s.may_fuse(value),
+        const DEEPEST_TREE: u32 = 3;
+        self.is_inverted_within(value, DEEPEST_TREE)
+    }
+
+    fn is_inverted_within(&self, value: Value, depth: u32) -> bool {
+        let Node { op, a, b, .. } = self.node(value);
+        match op {
+            Op::Not => true,
+            _ if !self.s.may_fuse(value) => false,
+            Op::Ne => self.f.constant(b) != Some(0),
+            Op::And | Op::Or => depth > 0 && [a, b].iter().all(|&side| self.is_inverted_within(side, depth - 1)),
+            _ => op == Op::FNe,
         }
     }
 
     /// The complement of a value that [`Self::is_inverted`].
     fn complement(&mut self, value: Value) -> Result<VReg> {
         let node = self.node(value);
-        if node.op == Op::Not { Ok(self.reg(node.a)) } else { self.compare_lanes(node) }
+        match node.op {
+            Op::Not => Ok(self.reg(node.a)),
+            Op::And | Op::Or => {
+                let inputs = [self.complement(node.a)?, self.complement(node.b)?];
+                self.vector_op(if node.op == Op::And { ORR_V } else { AND_V }.of(node.ty), &inputs)
+            }
+            _ => self.compare_lanes(node),
+        }
+    }
+
+    fn invert_complement(&mut self, value: Value) -> Result<VReg> {
+        let complement = self.complement(value)?;
+        self.vector_op(MVN_V.of(self.f.ty(value)), &[complement])
     }
 
     fn logic_of_lanes(&mut self, node: Node) -> Result<VReg> {
-        let Node { op, ty, a, b, .. } = node;
+        let Node { value, op, ty, a, b } = node;
+        if self.is_inverted(a) && self.is_inverted(b) {
+            return self.invert_complement(value);
+        }
         for (other, term) in node.orders() {
             if self.is_inverted(term) {
                 let inputs = [self.reg(other), self.complement(term)?];
