@@ -441,7 +441,8 @@ void sj_build_end_for(sj_builder *b, sj_for loop);
 
 /* Names the host's own state: an ID above 0, and scalars or boxes. Every exit hands over the last one that ran. */
 void sj_build_state(sj_builder *b, uint32_t id, const sj_ref *values, size_t count);
-/* Ends the call with SJ_GUARD_FAILED unless the condition holds. */
+/* Ends the call with SJ_GUARD_FAILED unless the condition holds. To leave always, guard a constant false; the block
+ * must still end, with any return. */
 void sj_build_guard(sj_builder *b, sj_ref condition);
 /* An interrupt may be taken here. A loop that has no poll gets one at the top of its body, after the state that begins
  * it, so few hosts need this. */
