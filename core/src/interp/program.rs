@@ -115,7 +115,7 @@ impl Writer<'_, '_> {
             State => return (STATE..).zip(args).try_for_each(|(slot, &arg)| self.copy(slot, self.place(arg))),
             Jump => self.pass_arguments(Block(inst.imm as u32), core::mem::take(&mut args))?,
             Argument | SegmentBase | SegmentLen | SegmentWritable | Load | Store | Addressable | Box | Unbox => {}
-            Check | Poll | CallHost | CallPure | Branch | Return => {}
+            Check | Poll | Interrupted | Count | CallHost | CallPure | Branch | Return => {}
             op if eval::evaluates(op) => {}
             _ => return Err(error!(InternalError, "the interpreter met an operation that only later passes make")),
         }

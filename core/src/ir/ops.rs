@@ -207,7 +207,7 @@ operations! {
     /// Vectors of one type, end to end, lowest first.
     Concat: Other, Pure;
     /// `value`, a shorter vector or a float, in the low lanes. The rest are unspecified. Only `legalize` makes this and
-    /// the next two.
+    /// the next.
     Pad: Other, Pure;
     /// `a, b`, of 128 bits or more: each 128 bits of the result are those of `a` and then those of `b`, narrowed to
     /// half the lane width by the operation whose number is the immediate.

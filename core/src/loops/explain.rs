@@ -121,6 +121,7 @@ fn tell_vector(plan: &VectorPlan, site: Site, remarks: &mut Remarks) -> Result {
         (is_placed(|placed| matches!(placed, Placed::Record { .. })), "interleaved records"),
         (is_placed(|placed| placed == Placed::Compressed), "compression"),
         (recipe.has(|kind| matches!(kind, Kind::Gather(_))), "gathers"),
+        (recipe.has(|kind| matches!(kind, Kind::Table(..))), "a table in registers"),
     ];
     tell_techniques(&techniques, site, remarks)
 }

@@ -76,3 +76,8 @@ fn recent_stores_stay_in_registers(s: seg, n: i64) {
 fn a_total_in_memory(total: seg, s: seg, n: i64) {
     for i in 0..n { total.f32[0] += s.f32[i]; } // plan: registers for what it has just stored
 }
+
+// run: s=u8[2*n] n={16,33,64,100} takes=vector
+fn halves_of_bytes(s: seg, n: i64) {
+    for i in 0..n { s.u8[n + i] = s.u8[i]; }
+}

@@ -28,7 +28,7 @@ fn brighten(d: seg, s: seg, k: i32, n: i32) {
 // sweep: d=u8[n] s=u8[n] t=u8[256]
 // => 36 Ok, 84 OutOfBounds; digest 8230f02d
 fn lookup(d: seg, s: seg, t: seg, n: i64) {
-    for i in 0..n { d.u8[i] = t.u8[s.u8[i]]; }
+    for i in 0..n { d.u8[i] = t.u8[s.u8[i]]; } // plan: a table in registers
 }
 
 // sweep: d=f32[n] s=f32[n+8] h=f32[5]
@@ -340,4 +340,18 @@ fn is_sorted(s: seg, n: i64) -> i32 {
         if s.i32[i - 1] > s.i32[i] { return 0; }
     }
     return 1;
+}
+
+// run: d=u8[2*n] s=u8[n] digits=u8[size] size={10,15,16,48} n={3,16,70,300}
+// run: d=u8[600] s=u8[300] digits=d+gap gap={0,300,584} size=0 n=300
+fn digits_from_a_table(d: seg, s: seg, digits: seg, n: i64) {
+    for i in 0..n { // plan: a table in registers
+        d.u8[2 * i] = digits.u8[s.u8[i] >> 4];
+        d.u8[2 * i + 1] = digits.u8[s.u8[i] & 15];
+    }
+}
+
+// sweep: d=u8[4*n] s=u8[n]
+fn one_channel(d: seg, s: seg, n: i64) {
+    for i in 0..n { d.u8[4 * i + 3] = s.u8[i] / 3 + s.u8[i] / 5; }
 }

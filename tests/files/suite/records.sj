@@ -10,7 +10,7 @@ fn rgb_to_gray(d: seg, s: seg, n: i64) {
 // sweep: points=f32[4*n] dt=0.001
 // => 31 Ok, 29 OutOfBounds; digest df8c433f
 fn move_points(points: seg, dt: f32, n: i64) {
-    for i in 0..n { // plan[avx512]: interleaved records
+    for i in 0..n { // plan: interleaved records
         let p = points.slice(16 * i, 16);
         p.f32[0] += p.f32[2] * dt;
         p.f32[1] += p.f32[3] * dt;

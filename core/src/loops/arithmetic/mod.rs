@@ -193,8 +193,8 @@ impl Window {
         let distance = if stride > 0 { m.apply(Op::Sub, later, earlier)? } else { m.apply(Op::Sub, earlier, later)? };
         let inside = m.apply_const(Op::Add, distance, -self.start)?;
         let travel = m.apply_const(Op::Mul, reach, stride.abs())?;
-        let width = m.apply_const(Op::Add, travel, (self.end - self.start).max(0))?;
-        m.apply(Op::LtU, width, inside)
+        let width = m.apply_const(Op::Add, travel, (self.end - self.start + 1).max(0))?;
+        m.apply(Op::LeU, width, inside)
     }
 }
 

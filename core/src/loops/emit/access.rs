@@ -4,10 +4,10 @@ use arrayvec::ArrayVec;
 
 use super::body::{Body, concat, part};
 use crate::error::Result;
-use crate::ir::{Address, Builder, Op, Type, Value};
+use crate::ir::{Address, Builder, Lane, Op, Type, Value};
 use crate::loops::analysis::Access;
 use crate::loops::analysis::Evolution;
-use crate::loops::plan::{Layout, Placed};
+use crate::loops::plan::{Layout, Placed, run_of};
 use crate::loops::recipe::{Carried, Home, Kind, Node, Rule};
 
 /// How the records of a chunk are cut into vectors.
@@ -191,6 +191,34 @@ impl Body<'_, '_, '_, '_, '_> {
         self.e.b.emit(Op::Gather, ty, &args, gather.address.pack())
     }
 
+    /// Each group of the table is looked up by the low four bits of the index, and the other bits choose among the results.
+    pub fn look_up(&mut self, number: usize, groups: u8, node: &Node) -> Result<Value> {
+        let (gather, indices) = (self.plan.recipe.gathers[number], self.value(node.args[2])?);
+        let (base, lanes) = (self.e.first(self.strip, gather.base)?, self.lanes.min(self.plan.register_bits / 8));
+        let (b, mut registers) = (&mut *self.e.b, ArrayVec::<Value, 8>::new());
+        for register in 0..self.lanes / lanes {
+            let index = part(b, indices, lanes, register)?;
+            let (low, mut picks) = (b.binary_const(Op::And, index, 15)?, ArrayVec::<Value, 5>::new());
+            for group in 0..u32::from(groups).next_power_of_two() {
+                let table = b.load(
+                    Type::new(Lane::I8, 16),
+                    base,
+                    gather.address.offset + 16 * group.min(u32::from(groups) - 1) as i32,
+                )?;
+                let table = b.shuffle(table, table, lanes, |lane| lane % 16)?;
+                let mut pick = b.binary(Op::Lookup, table, low)?;
+                for bit in 0..group.trailing_ones() {
+                    let is_set = b.binary_const(Op::And, index, 16 << bit)?;
+                    let is_clear = b.binary_const(Op::Eq, is_set, 0)?;
+                    pick = b.select(is_clear, picks.pop().unwrap_or(pick), pick)?;
+                }
+                picks.try_push(pick)?;
+            }
+            registers.try_push(picks[0])?;
+        }
+        concat(b, &registers)
+    }
+
     pub fn store(&mut self, number: usize, node: &Node, time: usize) -> Result {
         if self.relay.is_followed {
             self.relay.incoming = Some(self.value(node.args[2])?);
@@ -240,6 +268,23 @@ impl Body<'_, '_, '_, '_, '_> {
         }
         let (low, high) = values.split_at(values.len() / 2);
         let (low, high, ty) = (concat(self.e.b, low)?, concat(self.e.b, high)?, access.ty.with_lanes(lanes));
+        if let Some(run) = run_of(layout.placed, &access, self.plan.has_masks) {
+            let source =
+                |element: u32| place_of_field[(element % run) as usize] * lanes + records.counterpart(element / run);
+            let runs = self.e.b.shuffle(low, high, run * lanes, source)?;
+            let runs = self.e.b.emit(Op::Bitcast, Type::new(Lane::int(run * ty.lane_bits()), lanes), &[runs], 0)?;
+            for record in 0..lanes {
+                let value = part(self.e.b, runs, 1, record)?;
+                self.touch(
+                    number,
+                    chunk,
+                    i64::from(record * records.fields) - i64::from(field),
+                    ty,
+                    [Some(value), None],
+                )?;
+            }
+            return Ok(());
+        }
         let live =
             self.live_elements(records, layout.stride > 0, ty.with_lanes(records.fields.next_power_of_two() * lanes))?;
         for vector in 0..records.fields {

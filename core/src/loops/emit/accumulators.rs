@@ -271,6 +271,7 @@ impl<'e> Emitter<'e, '_, '_> {
                 let lower = b.resize(lower, lane, false)?;
                 b.binary(Op::Add, upper, lower)?
             }
+            _ if (fold.op, fold.lane_op) == (Op::FMax, Op::FMin) => b.unary(Op::FNeg, total)?,
             _ => b.resize(total, lane, fold.signed)?,
         };
         b.binary(fold.op, initial, total)

@@ -255,6 +255,7 @@ impl Body<'_, '_, '_, '_, '_> {
             Kind::Op(op) => self.operation(op, node),
             Kind::Load(number) => self.load(usize::from(number), node),
             Kind::Gather(number) => self.gather(usize::from(number), node),
+            Kind::Table(number, groups) => self.look_up(usize::from(number), groups, node),
             Kind::Store(number) => self.store(usize::from(number), node, time).map(|()| Value::NONE),
             Kind::Exit { .. } => {
                 let leaves = self.value(node.args[0])?;

@@ -6,7 +6,7 @@ use super::{Emitter, Strip};
 use crate::arena::Vec;
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Type, Value};
-use crate::loops::plan::{Piece, Pieces, VectorPlan};
+use crate::loops::plan::{Piece, Pieces, SHORT, VectorPlan};
 
 /// From this many bytes of output on, the cache would only lose what it holds.
 const STREAMING_BYTES: i64 = 8 << 20;
@@ -40,9 +40,14 @@ impl<'e> Emitter<'e, '_, '_> {
         let state = self.begin_accumulators(strip, plan, edge.lanes())?;
         // After the main loop, an overlapped edge must find a whole chunk left.
         let reserve = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { 0 };
-        let main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(pieces.main_lanes + reserve))?;
+        let mut main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(pieces.main_lanes + reserve))?;
         let out = self.block_for(&self.joined(&start[..1], &state)?)?;
-        let head = self.head_len(strip, plan, pieces)?;
+        let mut head = self.head_len(strip, plan, pieces)?;
+        if pieces.short.first().is_none_or(|piece| piece.lanes() < SHORT) {
+            // One loop mispredicts once, where a head, a main loop and a tail would each.
+            let is_short = self.b.binary_const(Op::LeU, count, SHORT.into())?;
+            (head, main_end) = (self.b.select(is_short, most, head)?, self.b.select(is_short, start[0], main_end)?);
+        }
         let (edges, params) = self.begin_loop(&self.joined(&[start[0], head, main_end], &state)?)?;
         let (j, wanted, main_end, state) = (params[0], params[1], params[2], &params[3..]);
         let left = self.b.binary(Op::Sub, count, j)?;

@@ -97,7 +97,7 @@ pub(super) fn tests<'a>(
             }
         }
         for node in recipe.nodes() {
-            if let Kind::Gather(gather) = node.kind {
+            if let Kind::Gather(gather) | Kind::Table(gather, _) = node.kind {
                 if recipe.gathers[usize::from(gather)].extent.is_none() {
                     return refuse("a load whose address depends on data may see its stores");
                 }

@@ -1,14 +1,15 @@
 //! Rough costs of an iteration, in scalar and in vector code.
 
-use super::VectorPlan;
-use super::layout::Placed;
+use super::layout::{Placed, has_records, run_of};
+use super::{Setting, VectorPlan};
 use crate::costs::{Cost, Costs};
 use crate::ir::{Lane, Op, Shape, Type, Value};
 use crate::legalize::estimate;
 use crate::loops::STRIP;
 use crate::loops::analysis::{Access, Analysis, Outcome};
 use crate::loops::arithmetic::Stride;
-use crate::loops::recipe::{Form, Id, Kind, Node, Rule};
+use crate::loops::recipe::{Form, Id, Kind, Node, Rule, Style};
+use crate::options::Raw;
 
 /// A branch on data inside the loop, with its share of mispredictions.
 const OPEN_BRANCH: Cost = 8;
@@ -56,6 +57,28 @@ pub fn scalar_unroll(analysis: &Analysis) -> u32 {
         0..=10 => 4,
         11..=20 => 2,
         _ => 1,
+    }
+}
+
+pub(super) fn style(analysis: &Analysis, Setting { costs, options, .. }: Setting) -> Style {
+    let f = analysis.l.f;
+    let carries = |lane: Lane| {
+        analysis
+            .l
+            .variables()
+            .iter()
+            .any(|&variable| f.ty(variable).lane() == lane && !analysis.evolution(variable).is_predictable())
+    };
+    let register = |lane: Lane| Type::new(lane, costs.vector_bits() / lane.bits());
+    let extreme = |op: Op| estimate(costs, op, register(Lane::F32), register(Lane::F32));
+    Style {
+        stores_last: has_records(analysis),
+        reads_tables: options.raw == Raw::Checked
+            && costs.cost(Op::Lookup, register(Lane::I8), register(Lane::I8)).is_some(),
+        sums_halves: carries(Lane::I64)
+            && costs.cost(Op::SumS, register(Lane::I64), register(Lane::I32)).is_none_or(|cost| cost > 2),
+        negates_maxima: analysis.instructions().any(|value| f[value].op == Op::FMax)
+            && extreme(Op::FMax) > extreme(Op::FMin) + 1,
     }
 }
 
@@ -113,6 +136,7 @@ impl Model<'_> {
                 steps * (self.lanewise(op, node.lane) + self.registers(node.lane))
             }
             Kind::Load(number) | Kind::Store(number) => self.access(usize::from(number), node.args[0] != Id::NONE),
+            Kind::Table(_, groups) => (2 * Cost::from(groups) + 2 * groups.ilog2()) * self.registers(Lane::I8),
             Kind::Gather(_) => estimate(self.costs, Op::Gather, ty, self.ty(node.args[2])),
             Kind::Op(op) => {
                 let last = node.operands().last().unwrap_or(Id::NONE);
@@ -143,6 +167,9 @@ impl Model<'_> {
                 Placed::Dense if (layout.stride < 0) != self.plan.is_mirrored => moves(is_masked) + shuffle(),
                 Placed::Dense => moves(is_masked),
                 Placed::Compressed => moves(true) + self.costs.cost(Op::Compress, register, register).unwrap_or(1) + 4,
+                Placed::Record { .. } if let Some(run) = run_of(layout.placed, access, self.plan.has_masks) => {
+                    shuffle() + (2 * register.lanes()).div_ceil(run)
+                }
                 Placed::Record { fields, used, .. } => {
                     let (fields, used) = (Cost::from(fields), used.count_ones());
                     (fields * moves(access.is_store && used < fields)).div_ceil(used) + (fields - 1) * shuffle()

@@ -82,6 +82,15 @@ pub(super) fn lay_out<'a>(
     Ok(layouts)
 }
 
+/// Without cheap masks, a group of stores that leaves a gap is made record by record, if its fields are side by side and
+/// make one integer. Gives how many they are.
+pub fn run_of(placed: Placed, access: &Access, has_masks: bool) -> Option<u32> {
+    let Placed::Record { fields, used, .. } = placed else { return None };
+    let run = used.trailing_ones();
+    let is_one_integer = run == used.count_ones() && run.is_power_of_two() && run * access.ty.bytes() <= 8;
+    (access.is_store && !has_masks && run < u32::from(fields) && is_one_integer).then_some(run)
+}
+
 fn can_mask(op: Op, element: Type, setting: Setting) -> bool {
     setting.costs.masked_cost(op, element.with_lanes(setting.costs.vector_bits() / element.bits())).is_some()
 }
@@ -143,7 +152,11 @@ fn group(analysis: &Analysis, layouts: &mut [Layout], seed: usize, setting: Sett
         if like.is_store && used.count_ones() as usize != members().count() {
             return refuse("it stores to one field twice");
         }
-        if like.is_store && used.count_ones() != u32::from(fields) && !can_mask(Op::Store, like.ty, setting) {
+        let has_gaps = like.is_store && used.count_ones() != u32::from(fields);
+        if has_gaps
+            && !can_mask(Op::Store, like.ty, setting)
+            && run_of(Placed::Record { fields, field: 0, used }, like, false).is_none()
+        {
             return refuse("its stores leave gaps that this target cannot mask");
         }
         for (access, layout) in analysis.accesses.iter().zip(layouts.iter_mut()) {

@@ -7,7 +7,7 @@ mod nest;
 mod pieces;
 
 pub use alias::{AliasTest, Bytes};
-pub use layout::{Layout, Placed};
+pub use layout::{Layout, Placed, run_of};
 pub use nest::{JAM, Jam, Nest};
 pub use pieces::{Piece, Pieces, SHORT};
 
@@ -25,6 +25,8 @@ pub struct Plan<'a> {
     pub l: Loop<'a>,
     /// A strip runs the first whose assumptions hold.
     pub versions: Vec<'a, Version<'a>>,
+    /// A version that assumes nothing, if only short loops use it.
+    spare: Option<Version<'a>>,
     pub nest: Option<Nest<'a>>,
     /// An address can be a base, a scaled index and an offset at once.
     pub has_indexed_addresses: bool,
@@ -52,6 +54,7 @@ pub struct VectorPlan<'a> {
     /// Lanes hand values to their neighbours, so those of a piece must be consecutive iterations, up to the last lane.
     pub is_chained: bool,
     pub register_bits: u32,
+    pub has_masks: bool,
 }
 
 /// What a plan is made for.
@@ -71,25 +74,31 @@ impl<'a> Plan<'a> {
         let mut versions = arena.with_capacity(1)?;
         let heavy = Version::new(l, Split::Heavy, setting, arena)?;
         let nest = Nest::new(&heavy, setting, arena)?;
-        let (splits, has_long_other_side) = (heavy.analysis.splits, heavy.analysis.has_long_other_side);
-        // With masks, the version that assumes nothing also runs short loops in one piece.
-        let prefers_masks = has_masks && heavy.splits_range();
+        let (splits, splits_range) = (heavy.analysis.splits, heavy.splits_range());
+        let can_be_light = splits == 1 && heavy.analysis.has_long_other_side;
         versions.try_push(heavy)?;
-        let can_be_light = splits == 1 && has_long_other_side;
-        if splits > 0 && (prefers_masks || !can_be_light) {
-            versions.try_push(Version::new(l, Split::None, setting, arena)?)?;
+        let mut general = (splits_range || splits > 0 && !can_be_light)
+            .then(|| Version::new(l, Split::None, setting, arena))
+            .transpose()?;
+        match general.take_if(|general| general.vector.is_ok() || !can_be_light) {
+            Some(general) => versions.try_push(general)?,
+            None if can_be_light => versions.try_push(Version::new(l, Split::Light, setting, arena)?)?,
+            None => {}
         }
-        if can_be_light && versions.get(1).is_none_or(|general| general.vector.is_err()) {
-            versions.truncate(1);
-            versions.try_push(Version::new(l, Split::Light, setting, arena)?)?;
-        }
-        Ok(Plan { l, versions, nest, has_indexed_addresses: costs.has_address_mode(Type::I64, Some(3), 8) })
+        Ok(Plan {
+            l,
+            versions,
+            spare: general,
+            nest,
+            has_indexed_addresses: costs.has_address_mode(Type::I64, Some(3), 8),
+        })
     }
 
     /// The version that can run a whole short loop, if the loop is counted.
     pub fn short_version(&self) -> Option<&Version<'a>> {
         self.versions
             .iter()
+            .chain(&self.spare)
             .find(|version| !version.splits_range() && version.analysis.bounds.iter().any(Bound::is_exit))
     }
 }
@@ -124,7 +133,7 @@ impl<'a> VectorPlan<'a> {
         if setting.options.opt != Opt::Full {
             return refuse("the vectorizer is off");
         }
-        let recipe = Recipe::new(analysis, layout::has_records(analysis), arena)?;
+        let recipe = Recipe::new(analysis, cost::style(analysis, setting), arena)?;
         if setting.options.raw == Raw::Unchecked && may_load_ahead(analysis, &recipe) {
             return refuse("an unchecked raw load cannot be made ahead of its iteration");
         }
@@ -139,7 +148,16 @@ impl<'a> VectorPlan<'a> {
             .any(|carried| matches!(carried.rule, Rule::Horner { .. } | Rule::Last(_) | Rule::Running(_)));
         let is_mirrored = !is_chained && layout::mostly_falls(analysis, layouts);
         let (pieces, register_bits) = (Pieces::default(), setting.costs.vector_bits());
-        let mut plan = VectorPlan { recipe, layouts, alias_tests, pieces, is_mirrored, is_chained, register_bits };
+        let mut plan = VectorPlan {
+            recipe,
+            layouts,
+            alias_tests,
+            pieces,
+            is_mirrored,
+            is_chained,
+            register_bits,
+            has_masks: setting.has_masks,
+        };
         plan.pieces = pieces::choose(analysis, &plan, most_lanes, setting)?;
         Ok(plan)
     }

@@ -13,7 +13,7 @@ use crate::loops::{Verdict, refuse};
 /// Loops of up to this many iterations run without a loop, if the body is cheap enough.
 pub const SHORT: u32 = 64;
 /// What the straight-line code for them, and the body of the main loop, may cost.
-const SHORT_BUDGET: Cost = 96;
+const SHORT_BUDGET: Cost = 112;
 const MAIN_BUDGET: Cost = 64;
 /// How many registers of the widest lanes the main loop works on. Four hide the latency of a reduction.
 const MAIN_REGISTERS: u32 = 4;
@@ -87,12 +87,13 @@ pub(super) fn jammed(analysis: &Analysis, plan: &VectorPlan, rows: u32, setting:
 pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, setting: Setting) -> Verdict<Pieces> {
     let most_lanes = most_lanes.checked_ilog2().map_or(0, |log| 1 << log);
     let (narrowest, widest) = lane_widths(plan);
-    // Partial reductions need two lanes to reduce into.
+    // Partial reductions and look-ups in tables work on 128 bits at the least.
     let least_for = |rule: Rule| match rule {
         Rule::Fold(Fold { form: Form::Partial(_), terms, .. }) => 128 / plan.recipe.graph[terms[0]].lane.bits(),
         _ => 2,
     };
-    let least = plan.recipe.carried.iter().map(|carried| least_for(carried.rule)).max().unwrap_or(2);
+    let least = if plan.recipe.has(|kind| matches!(kind, Kind::Table(..))) { 16 } else { 2 };
+    let least = plan.recipe.carried.iter().map(|carried| least_for(carried.rule)).fold(least, u32::max);
     if most_lanes < least {
         return refuse("an iteration needs what one just before it stored");
     }
@@ -112,7 +113,7 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
     let main_lanes = grown(MAIN_REGISTERS * plan.register_bits / widest, MAIN_BUDGET);
     let short_lanes = grown(SHORT, SHORT_BUDGET).min(SHORT);
     // Idle lanes make a gather no cheaper.
-    let is_whole = !plan.recipe.gathers.is_empty();
+    let is_whole = plan.recipe.has(|kind| matches!(kind, Kind::Gather(_)));
     let (edge, short) = if setting.has_masks && !is_whole {
         (Piece::Masked { lanes }, [Some(Piece::Masked { lanes: short_lanes }), None])
     } else if is_whole || plan.is_chained || main_lanes < 4 {

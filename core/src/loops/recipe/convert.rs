@@ -1,7 +1,7 @@
 //! If-conversion: the blocks of a loop become one graph, and their branches masks.
 
 use super::predicates::{ALWAYS, Predicates, Table};
-use super::{Gather, Graph, Home, Id, Kind};
+use super::{Gather, Graph, Home, Id, Kind, Style};
 use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Address, Block, Effect, Lane, Op, Value};
@@ -32,6 +32,7 @@ pub struct Draft<'a> {
 
 struct Converter<'c, 'a> {
     analysis: &'c Analysis<'c>,
+    style: Style,
     draft: Draft<'a>,
     /// By slot.
     nodes: &'a mut [Id],
@@ -42,14 +43,14 @@ struct Converter<'c, 'a> {
     arena: Arena<'a>,
 }
 
-pub fn convert<'a>(analysis: &Analysis, arena: Arena<'a>) -> Verdict<Draft<'a>> {
+pub fn convert<'a>(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Verdict<Draft<'a>> {
     let (l, f) = (analysis.l, analysis.l.f);
     let (graph, effects) = (Graph::new(arena, l.size() + 8)?, arena.with_capacity(8)?);
     let draft =
         Draft { graph, effects, variables: arena.vec(), gathers: arena.vec(), predicates: Predicates::default() };
     let (nodes, block_tables) = (arena.filled(l.size(), Id::NONE)?, arena.filled(analysis.blocks.len(), 0)?);
     let effect_tables = arena.with_capacity(8)?;
-    let mut c = Converter { analysis, draft, nodes, block_tables, effect_tables, last_exit: Id::NONE, arena };
+    let mut c = Converter { analysis, style, draft, nodes, block_tables, effect_tables, last_exit: Id::NONE, arena };
     for &variable in l.variables().iter().filter(|&&variable| !analysis.evolution(variable).is_predictable()) {
         let node = c.declare(Home::Variable(variable), variable)?;
         c.define(variable, node);
@@ -307,8 +308,25 @@ impl Converter<'_, '_> {
         }
         let gather = Gather { base, address: Address::unpack(f[load].imm), extent: self.extent(load, index) };
         self.draft.gathers.try_push(gather)?;
+        if let Some(groups) = self.table_groups(load, table) {
+            let operands = [Id::NONE, Id::NONE, self.node(index)?];
+            return Ok(self.effect(Kind::Table(number, groups), Lane::I8, &operands, table)?);
+        }
         let operands = [self.mask(table)?, self.last_exit, self.node(index)?];
         Ok(self.effect(Kind::Gather(number), f.ty(load).lane(), &operands, table)?)
+    }
+
+    /// With no open check or condition before it, a load is safe for every index in the range of its own. If that is a
+    /// few groups of bytes, they can all be read, and picked from in registers.
+    fn table_groups(&self, load: Value, table: Table) -> Option<u8> {
+        let f = self.analysis.l.f;
+        let (range, is_open) = (range_of(f, f.args(load)[1]), table != ALWAYS || self.last_exit != Id::NONE);
+        let is_table = f.ty(load).lane() == Lane::I8
+            && Address::unpack(f[load].imm).shift == 0
+            && range.min == 0
+            && range.max < 256;
+        (self.style.reads_tables && is_table && !is_open && (range.max + 1) % 16 == 0)
+            .then(|| ((range.max + 1) / 16) as u8)
     }
 
     /// What an open check above the load, or else the type of its index, lets that index be.

@@ -166,6 +166,14 @@ impl Narrower<'_, '_> {
             Op::FAdd if let Some([a, b, _]) = self.old.matches(term, Op::FMul) => {
                 Ok(Fold { form: Form::Fused, terms: [self.whole(a)?, self.whole(b)?], ..fold })
             }
+            Op::FMax if self.style.negates_maxima => {
+                let term = self.whole(term)?;
+                Ok(Fold {
+                    lane_op: Op::FMin,
+                    terms: [self.new.add(Kind::Op(Op::FNeg), own, &[term])?, Id::NONE],
+                    ..fold
+                })
+            }
             // These give a value that extends as their terms do.
             Op::And | Op::Or | Op::Xor | Op::MinS | Op::MinU | Op::MaxS | Op::MaxU => {
                 let signed = fits(range, lane, true);
@@ -195,7 +203,7 @@ impl Narrower<'_, '_> {
             Some([a, b, _]) if lane == Lane::I8 && !signed => {
                 Fold { form: Form::Partial(Op::SumDistanceU), terms: [a, b], ..fold }
             }
-            _ if lane == Lane::I32 => {
+            _ if lane == Lane::I32 && self.style.sums_halves => {
                 Fold { form: Form::Halves, accumulator: lane, signed, terms: [term, Id::NONE], ..fold }
             }
             _ => {

@@ -50,6 +50,8 @@ pub enum Kind {
     Load(u8),
     /// `[mask, after, index]`: the gather with this number.
     Gather(u8),
+    /// `[_, _, index]`: the gather with this number, from a table of this many times 16 bytes that is read whole.
+    Table(u8, u8),
     /// `[mask, after, value]`
     Store(u8),
     /// `[mask, after]`: the lanes that leave the loop, or that trap.
@@ -190,7 +192,7 @@ pub enum Form {
 /// `variable = variable op term`, where nothing else reads the variable.
 #[derive(Clone, Copy, Debug)]
 pub struct Fold {
-    /// The operation on the variable, and the one on accumulators, which differs if they are narrower.
+    /// The operation on the variable, and the one on accumulators, which differs if they are narrower or negated.
     pub op: Op,
     pub lane_op: Op,
     pub accumulator: Lane,
@@ -265,6 +267,19 @@ pub struct Gather {
     pub extent: Option<(i64, Limit)>,
 }
 
+/// The choices in a recipe that depend on more than the loop.
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// All loads come before all stores, as they do anyway if there are exits.
+    pub stores_last: bool,
+    /// Small tables of bytes may be read whole.
+    pub reads_tables: bool,
+    /// Widening a sum from 32 to 64 bits costs more than `Form::Halves`.
+    pub sums_halves: bool,
+    /// `FMax` costs more than negating and taking `FMin`.
+    pub negates_maxima: bool,
+}
+
 pub struct Recipe<'a> {
     pub graph: Graph<'a>,
     /// The nodes to emit, in order.
@@ -275,12 +290,11 @@ pub struct Recipe<'a> {
 }
 
 impl<'a> Recipe<'a> {
-    /// `stores_last` puts all loads before all stores, as exits do anyway.
-    pub fn new(analysis: &Analysis, stores_last: bool, arena: Arena<'a>) -> Verdict<Self> {
-        let mut draft = convert::convert(analysis, arena)?;
+    pub fn new(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Verdict<Self> {
+        let mut draft = convert::convert(analysis, style, arena)?;
         let mut recipe = carried::classify(analysis, &mut draft, arena)?;
-        recipe.schedule(&draft.effects, stores_last, arena)?;
-        narrow::narrow(recipe, arena).map_err(Refusal::from)
+        recipe.schedule(&draft.effects, style.stores_last, arena)?;
+        narrow::narrow(recipe, style, arena).map_err(Refusal::from)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> + Clone {

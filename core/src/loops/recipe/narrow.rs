@@ -4,7 +4,7 @@
 //! The invariant: a node's narrow form has the true value's low bits, as many as are demanded or as the form has.
 //! If the form has fewer than are demanded, the range fits it, so that extending gives the rest.
 
-use super::{Graph, Id, Kind, Node, Recipe, Rule};
+use super::{Graph, Id, Kind, Node, Recipe, Rule, Style};
 use crate::arena::Arena;
 use crate::error::Result;
 use crate::ir::{Lane, Op, Shape};
@@ -15,16 +15,17 @@ pub const LANES: [Lane; 4] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64];
 pub struct Narrower<'n, 'a> {
     pub old: &'n Graph<'a>,
     pub new: Graph<'a>,
+    pub style: Style,
     demands: &'a mut [u32],
     forms: &'a mut [Id],
     /// The width at which each node comes without being converted, or 0 if any width is as cheap.
     widths: &'a mut [u32],
 }
 
-pub fn narrow<'a>(mut recipe: Recipe<'a>, arena: Arena<'a>) -> Result<Recipe<'a>> {
+pub fn narrow<'a>(mut recipe: Recipe<'a>, style: Style, arena: Arena<'a>) -> Result<Recipe<'a>> {
     let (old, count) = (&recipe.graph, recipe.graph.nodes.len());
     let (demands, forms, widths) = (arena.filled(count, 0)?, arena.filled(count, Id::NONE)?, arena.filled(count, 0)?);
-    let mut n = Narrower { old, new: Graph::new(arena, count + 8)?, demands, forms, widths };
+    let mut n = Narrower { old, style, new: Graph::new(arena, count + 8)?, demands, forms, widths };
     recipe.carried_roots().for_each(|root| n.demands[root.index()] = old[root].lane.bits());
     recipe.order.iter().rev().for_each(|&id| n.pass_demand(id));
     recipe.order.iter().try_for_each(|&id| n.rewrite(id))?;
@@ -86,6 +87,7 @@ impl Narrower<'_, '_> {
         let (node, own) = (self.old[id], self.demand(id));
         let passed = match node.kind {
             _ if !is_int(node.lane) => u32::MAX,
+            Kind::Table(..) => 8,
             Kind::Op(Op::And) => {
                 self.old.as_constant(node.args[1]).map_or(own, |mask| own.min(64 - mask.leading_zeros()))
             }
@@ -285,9 +287,11 @@ impl Narrower<'_, '_> {
     fn copy(&mut self, node: &Node) -> Result<Id> {
         let mut args = [Id::NONE; 3];
         for (position, &old) in node.args.iter().enumerate() {
-            let is_index = matches!(node.kind, Kind::Gather(_)) && position == 2;
-            let is_small = is_index && self.old.range(old).fits_unsigned(31);
-            args[position] = if is_small { self.get(old, Lane::I32)? } else { self.whole(old)? };
+            args[position] = match (node.kind, position) {
+                (Kind::Table(..), 2) => self.get(old, Lane::I8)?,
+                (Kind::Gather(_), 2) if self.old.range(old).fits_unsigned(31) => self.get(old, Lane::I32)?,
+                _ => self.whole(old)?,
+            };
         }
         self.new.add(node.kind, node.lane, &args)
     }
