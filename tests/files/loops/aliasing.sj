@@ -78,6 +78,7 @@ fn a_total_in_memory(total: seg, s: seg, n: i64) {
 }
 
 // run: s=u8[2*n] n={16,33,64,100} takes=vector
+// => 4 Ok; digest 41ee84cb
 fn halves_of_bytes(s: seg, n: i64) {
     for i in 0..n { s.u8[n + i] = s.u8[i]; }
 }

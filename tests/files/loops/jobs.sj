@@ -343,7 +343,9 @@ fn is_sorted(s: seg, n: i64) -> i32 {
 }
 
 // run: d=u8[2*n] s=u8[n] digits=u8[size] size={10,15,16,48} n={3,16,70,300}
+// => 8 Ok, 8 OutOfBounds; digest 485699b0
 // run: d=u8[600] s=u8[300] digits=d+gap gap={0,300,584} size=0 n=300
+// => 3 Ok; digest ba498dff
 fn digits_from_a_table(d: seg, s: seg, digits: seg, n: i64) {
     for i in 0..n { // plan: a table in registers
         d.u8[2 * i] = digits.u8[s.u8[i] >> 4];
@@ -352,6 +354,7 @@ fn digits_from_a_table(d: seg, s: seg, digits: seg, n: i64) {
 }
 
 // sweep: d=u8[4*n] s=u8[n]
+// => 32 Ok, 58 OutOfBounds; digest dceb1ae8
 fn one_channel(d: seg, s: seg, n: i64) {
     for i in 0..n { d.u8[4 * i + 3] = s.u8[i] / 3 + s.u8[i] / 5; }
 }

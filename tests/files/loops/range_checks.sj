@@ -96,3 +96,27 @@ fn longer_than_a_strip(s: seg, w: seg, n: i64) -> i64 {
     for i in 0..n { sum += w.i32[i] as i64; }
     return sum;
 }
+
+// The test is in 64 bits, but the counter wraps in 8 before it can fail.
+// run: d=u8[300] n={100,124,125,127}
+// => 2 Ok, 2 OutOfBounds; digest 032ecd45
+fn a_widened_counter_wraps_at_the_limit(d: seg, n: i8) -> i8 {
+    let x: i8 = 0;
+    while (x as i64) < n as i64 { d.u8[x] = 1; x += 4; }
+    return x;
+}
+
+// The second exit, which needs a gather, is due in an earlier iteration than the first.
+// run: a=u32[n]=0 t=f64[8]=2.0 at=u8[n]<7 first={1,9,40} second={0,5,39} n={50,200}
+// => 18 Ok; digest 0f67dd8e
+fn exits_on_both_sides_of_a_gather(a: seg, t: seg, at: seg, first: i64, second: i64, n: i64) -> i64 {
+    a.u32[first] = 1;
+    at.u8[second] = 7;
+    t.f64[7] = 0.0;
+    let x = 0;
+    while x < n && a.u32[x] == 0 {
+        if sqrt(t.f64[at.u8[x]]) / 1.25 < 1.0 { return -x; }
+        x += 1;
+    }
+    return x;
+}

@@ -73,8 +73,16 @@ impl Analysis<'_> {
         }
     }
 
+    fn may_be_extended(&self, value: Value, depth: u32) -> bool {
+        let (f, value) = (self.l.f, self.resolve(value));
+        self.evolution(value) != Evolution::Fixed
+            && (depth == 0
+                || matches!(f[value].op, Op::ExtendS | Op::ExtendU)
+                || f.args(value).iter().any(|&arg| self.may_be_extended(arg, depth - 1)))
+    }
+
     /// One step past its room, a value is beyond its limit by less than a stride. The test then fails, unless the
-    /// value has stepped over a `!=` limit or wrapped.
+    /// value has stepped over a `!=` limit, or it or a narrower value that it is made from has wrapped.
     fn is_exact(&self, block: Block) -> bool {
         let f = self.l.f;
         let (branch, condition) = (f[block].terminator, f.args(f[block].terminator)[0]);
@@ -85,7 +93,7 @@ impl Analysis<'_> {
         else {
             return false;
         };
-        if relation.side == if stride > 0 { Side::Above } else { Side::Below } {
+        if relation.side == if stride > 0 { Side::Above } else { Side::Below } || self.may_be_extended(value, 4) {
             return false;
         }
         let (lane, range) = (f.ty(value).lane(), crate::opt::ranges::range_of(f, limit));

@@ -180,10 +180,14 @@ impl<'a> VectorPlan<'a> {
         self.recipe.has(|kind| kind == Kind::Exit { is_trap: false })
     }
 
-    /// Whether iterations change nothing but counters, so that any of them can be skipped.
+    /// Whether iterations change nothing but counters, and all exits are tested at once, so that those before the first
+    /// lane that leaves can be skipped.
     pub fn only_searches(&self) -> bool {
         self.recipe.carried.iter().all(|carried| matches!(carried.rule, Rule::Unchanged | Rule::LastOf(_)))
-            && !self.recipe.has(|kind| matches!(kind, Kind::Store(_)))
+            && self.recipe.nodes().all(|node| match node.kind {
+                Kind::Load(_) | Kind::Gather(_) => node.args[1].present().is_none(),
+                kind => !matches!(kind, Kind::Store(_)),
+            })
     }
 }
 
