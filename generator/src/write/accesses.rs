@@ -1,7 +1,7 @@
 //! Segments, and the many ways to spell a place in one.
 
 use super::Writer;
-use crate::program::{Parameter, Reach, Role, Usage};
+use crate::program::{Family, Parameter, Reach, Role, Usage};
 use crate::tree::{Kind, Node, expression, statement};
 use crate::types::{Class, Type};
 
@@ -21,7 +21,8 @@ impl Writer<'_> {
 
     /// A segment for elements of `ty`. Tame loops keep what they read apart from what they write, at least by name.
     pub(super) fn segment(&mut self, ty: Type, is_written: bool) -> usize {
-        let (mixes, is_crowded) = (self.is_wild() || self.dice.percent(3), self.is_crowded());
+        let is_exact = self.program.family == Family::Reassociated;
+        let (mixes, is_crowded) = (self.is_wild() || self.dice.percent(3) && !is_exact, self.is_crowded() && !is_exact);
         let fits = |parameter: &Parameter| match &parameter.role {
             Role::Segment(_) if mixes || is_crowded => {
                 parameter.ty == ty.lane() || parameter.ty.is_int() && ty.is_int()

@@ -158,13 +158,14 @@ impl<'w> Writer<'w> {
         let body = self.scoped(|this| {
             this.scope.push(super::Variable { name: tap.clone(), ty: counter, is_mutable: false });
             let sample = this.place(segment, ty, index).into_load(ty);
+            let sum = statement!("{total} += $ * $;", sample, this.leaf(ty));
             let more = match this.dice.below(6) {
                 0 => vec![statement!("if $ {{ break; }}", this.condition())],
                 1 => vec![statement!("if $ {{ {total} = $; }}", this.condition(), this.value(ty))],
                 2 if this.spend() => this.loop_statement(),
                 _ => Vec::new(),
             };
-            Node::block([statement!("{total} += $ * $;", sample, this.leaf(ty))].into_iter().chain(more))
+            Node::block([sum].into_iter().chain(more))
         });
         let whole = match self.dice.below(5) {
             0 => statement!("for {tap} in 0{counter}..={trips} - 1 {{$}}", body),

@@ -8,6 +8,9 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
     if op == Op::IntToFloatU && b.range(x).is_non_negative() {
         return b.convert(Op::IntToFloatS, x, lane).map(Some);
     }
+    if op == Op::Narrow && matches!(b[x].op, Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor) {
+        return narrow_arithmetic(b, lane, x);
+    }
     let (first, &[inner]) = (b[x].op, b.args(x)) else { return Ok(None) };
     let source = b.ty(inner);
     match (op, first) {
@@ -30,4 +33,19 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
         _ => return Ok(None),
     }
     .map(Some)
+}
+
+/// The low bits of these operations need only the low bits of their operands, so values that were widened for one,
+/// as in languages with a single integer type, need not be.
+fn narrow_arithmetic(b: &mut Builder, lane: Lane, wide: Value) -> Folded {
+    let (op, x, y) = (b[wide].op, b.args(wide)[0], b.args(wide)[1]);
+    let is_widened = |value: Value| match b[value].op {
+        Op::ExtendS | Op::ExtendU => b.ty(b.args(value)[0]).lane() == lane,
+        other => other == Op::Const,
+    };
+    if !is_widened(x) || !is_widened(y) {
+        return Ok(None);
+    }
+    let (x, y) = (b.convert(Op::Narrow, x, lane)?, b.convert(Op::Narrow, y, lane)?);
+    b.binary(op, x, y).map(Some)
 }

@@ -60,6 +60,16 @@ fn constant_terms_move_outermost() {
 }
 
 #[test]
+fn arithmetic_that_is_narrowed_again_is_not_widened() {
+    let bumped = folded(Type::I32, |b, [x, ..]| {
+        let wide = b.resize(x, Lane::I64, true)?;
+        let sum = b.binary_const(Op::Add, wide, 1)?;
+        b.resize(sum, Lane::I32, true)
+    });
+    assert_eq!(bumped, "Add(x, 1)");
+}
+
+#[test]
 fn an_address_takes_in_64_bit_arithmetic_only() {
     for (lane, index, address) in
         [(Lane::I64, "y", (12, 2)), (Lane::I32, "ExtendS(Add(Shl(Narrow(y), 2), 12))", (0, 0))]
