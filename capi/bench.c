@@ -1,13 +1,13 @@
-/* Times the C interface itself: calls, host calls, registration, raw accesses, compiling, and two threads.
+/* Times the C interface itself: calls, host calls, registration, raw accesses, compiling, interrupts, threads.
  * `capi/test bench` builds and runs it. Each figure is the least of many runs. */
 #include "tests/check.h"
 
 #include <pthread.h>
 #include <time.h>
 
-enum { REPEATS = 20000, RUNS = 60 };
+enum { REPEATS = 5000, RUNS = 60 };
 
-static int32_t numbers[2][1024] __attribute__((aligned(64)));
+static int32_t numbers[2][30016] __attribute__((aligned(64)));
 
 static double now_ns(void) {
     struct timespec time;
@@ -67,19 +67,21 @@ static void registration(void) {
     }
 }
 
-static void raw_accesses(void) {
+static void raw_accesses(int32_t n) {
     static const char fill[] = "fn f(a: i64, n: i32) { for i in 0..n { raw.i32@[a + (i as i64 << 2)] = 7; } }";
-    sj_value args[2] = {{.segment = segment(numbers[0], 4000, SJ_SEGMENT_ADDRESSABLE)}, {.i32 = 1000}};
+    sj_value args[2] = {{.segment = segment(numbers[0], 4 * n, SJ_SEGMENT_ADDRESSABLE)}, {.i32 = n}};
     sj_function *f = compile("fn f(s: seg, n: i32) { for i in 0..n { s.i32[i] = 7; } }");
-    printf("%7.2f ns  a fill of 1,000 through a segment\n", time_call(sj_call, cx, f, args, 2));
+    printf("%7.2f ns  a fill of %d through a segment\n", time_call(sj_call, cx, f, args, 2), n);
     args[0].box = numbers[0];
     printf("%7.2f ns  through raw\n", time_call(sj_call, cx, compile(fill), args, 2));
+    f = compile("fn f(a: i64, n: i32) { for i in 0..n { raw.i32@[((i as i64 << 2) + 8) + (a - 8)] = 7; } }");
+    printf("%7.2f ns  through raw, bracketed otherwise\n", time_call(sj_call, cx, f, args, 2));
     OK(sj_set_option(cx, "raw", "unchecked"));
     printf("%7.2f ns  through raw, unchecked\n", time_call(sj_call, cx, compile(fill), args, 2));
     OK(sj_set_option(cx, "raw", "checked"));
 
     double least;
-    segment(numbers[1], 4000, SJ_SEGMENT_ADDRESSABLE);
+    segment(numbers[1], 4 * n, SJ_SEGMENT_ADDRESSABLE);
     f = compile(fill);
     TIME(least, REPEATS, (args[0].box = numbers[repeat & 1], sj_call(cx, f, args, 2, NULL)));
     printf("%7.2f ns  through raw, in two segments by turns\n", least);
@@ -118,13 +120,56 @@ static void two_threads(void) {
     printf("%7.2f x   the calls of two threads, against one\n", 2 * one / two);
 }
 
+static void *interrupt_soon(void *asked) {
+    nanosleep(&(struct timespec){.tv_nsec = 2000000}, NULL);
+    *(double *)asked = now_ns();
+    sj_interrupt(cx);
+    return NULL;
+}
+
+static int by_size(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The median, as the scheduler decides the worst case. */
+static void interrupt_delay(const char *name, const char *source, sj_segment memory) {
+    sj_function *f = compile(source);
+    double delays[RUNS], asked;
+    for (int run = 0; run < RUNS; run++) {
+        pthread_t thread;
+        CHECK(pthread_create(&thread, NULL, interrupt_soon, &asked) == 0);
+        EQUAL(sj_call(cx, f, &(sj_value){.segment = memory}, 1, NULL), SJ_INTERRUPTED);
+        double stopped = now_ns();
+        pthread_join(thread, NULL);
+        delays[run] = stopped - asked;
+    }
+    qsort(delays, RUNS, sizeof *delays, by_size);
+    printf("%7.2f us  from sj_interrupt to the end of %s\n", delays[RUNS / 2] / 1000, name);
+}
+
+static void interrupts(void) {
+    enum { BYTES = 1 << 28 };
+    void *memory = malloc(BYTES);
+    CHECK(memory != NULL);
+    sj_segment s = segment(memset(memory, 1, BYTES), BYTES, 0);
+    interrupt_delay("a vector loop", "fn f(s: seg) { while true { for i in 0..s.i64.len { s.i64[i] += 3; } } }", s);
+    interrupt_delay("a chain of divisions",
+                    "fn f(s: seg) { let x = 7; while true { x = 0x7fffffffffffff / (x | 1) + s.len; } }", s);
+    interrupt_delay("a chain of cache misses",
+                    "fn f(s: seg) { let x = 7; while true { x = x * 63641362238467 + s.i64[x >> 39 & 0xffffff]; } }", s);
+    OK(sj_segment_close(cx, s));
+    free(memory);
+}
+
 int main(int argc, char **argv) {
     if (argc > 1) isa = argv[1];
     OK(sj_runtime_new(NULL, &runtime));
     cx = new_context(runtime);
     calls();
-    raw_accesses();
+    raw_accesses(1000);
+    raw_accesses(30000);
     compiling();
     registration();
+    interrupts();
     two_threads();
 }
