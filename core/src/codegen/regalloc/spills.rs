@@ -19,7 +19,7 @@ impl Allocator<'_, '_, '_, '_> {
             let is_unsaved = entering.iter().any(|held| held.vreg == vreg && !held.is_clean);
             if !is_unsaved {
                 return Ok(());
-            } else if block.is_cold > header.is_cold {
+            } else if block.is_cold && !header.is_cold {
                 // Warm code should not pay for it.
                 break;
             }

@@ -89,6 +89,58 @@ fn a_loop_has_no_moves_and_one_branch() {
     assert!(iterations > 0);
 }
 
+/// Runs a loop, for several seeds, that has `body` and reads `count` invariants. Gives the steps of its iterations.
+fn iterations_of(count: i64, body: impl Fn(&mut Writer, &[Value])) -> Vec<Step> {
+    let mut iterations = Vec::new();
+    for seed in 0..8 {
+        let arenas = test_arenas();
+        let mut w = Writer::new(&arenas);
+        let (invariants, first) = (make(&mut w, Type::I64, count), w.put(Op::Const, Type::I64, &[], seed));
+        let (header, params) = w.new_block(&[first], false);
+        w.jump(header, &[first]);
+        w.block = header;
+        let done = w.branch(params[0], 0, false);
+        body(&mut w, &invariants);
+        let counter = w.put(Op::Add, Type::I64, &params, 1);
+        w.jump(header, &[counter]);
+        w.block = done;
+        observe_and_return(&mut w, &[]);
+        let steps = run(&w.finish(&arenas), &arenas);
+        let is_test = |step: &Step| matches!(step, Step::Test(..));
+        let (first, last) = (steps.iter().position(is_test).unwrap(), steps.iter().rposition(is_test).unwrap());
+        iterations.extend_from_slice(&steps[first..last]);
+    }
+    assert!(!iterations.is_empty());
+    iterations
+}
+
+#[test]
+fn values_that_outlive_a_call_in_a_loop_stay_in_saved_registers() {
+    let steps = iterations_of(3, |w, invariants| _ = w.put(Op::CallNative, Type::I64, invariants, 0));
+    let uses_slot = |step: &Step| matches!(step, Step::Copy(Location::Slot(_), _) | Step::Copy(_, Location::Slot(_)));
+    assert!(!steps.iter().any(uses_slot), "{steps:?}");
+}
+
+#[test]
+fn an_outer_loop_never_stores_what_it_does_not_change() {
+    let steps = iterations_of(14, |w, invariants| {
+        let (inner, _) = w.new_block(&[], false);
+        w.jump(inner, &[]);
+        w.block = inner;
+        for &value in invariants {
+            let result = w.put(Op::Add, Type::I64, &[value], 0);
+            w.put(Op::Store, Type::VOID, &[result], 0);
+        }
+        let done = w.branch(invariants[0], 0, false);
+        w.jump(inner, &[]);
+        w.block = done;
+    });
+    let count = |is_wanted: fn(&&Step) -> bool| steps.iter().filter(is_wanted).count();
+    assert!(count(|step| matches!(step, Step::Copy(_, Location::Slot(_)))) > 0);
+    let counters = count(|step| matches!(step, Step::Run(Inst::Mix { seed: 1, .. }, _)));
+    assert!(count(|step| matches!(step, Step::Copy(Location::Slot(_), _))) <= counters, "{steps:?}");
+}
+
 #[test]
 fn a_quick_path_pays_nothing_for_the_path_that_it_merges_with() {
     let mut kinds = [0; 2];
