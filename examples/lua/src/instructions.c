@@ -62,8 +62,9 @@ static void store_element(Translator *t, Instruction i, Value key) {
         return;
     }
     sj_ref index = element_index(t, key);
-    sj_ref element = holds_floats(buffer) ? to_float(t, value) : to_integer(t, value).ref;
-    sj_build_store(t->b, buffer.ref, index, cast(t, element, element_type(buffer)));
+    sj_type type = element_type(buffer);
+    sj_ref element = holds_floats(buffer) ? cast(t, to_float(t, value), type) : to_element(t, value, type);
+    sj_build_store(t->b, buffer.ref, index, element);
     t->has_state = false;
 }
 

@@ -20,13 +20,22 @@ sj_ref to_float(Translator *t, Value x) { return x.tag == TAG_FLOAT ? x.ref : ca
 /* Of the integers, only -2^63 fails this test, and the interpreter then converts it. */
 Value whole_to_integer(Translator *t, sj_ref whole) {
     guard(t, binary(t, SJ_OP_LT, unary(t, SJ_OP_ABS, whole), f64(t, 0x1p63)));
-    return integer_value(cast(t, whole, SJ_I64));
+    return (Value){.tag = TAG_INTEGER, .ref = cast(t, whole, SJ_I64), .whole = whole};
 }
 
 Value to_integer(Translator *t, Value x) {
     if (x.tag == TAG_INTEGER) return x;
     guard(t, binary(t, SJ_OP_EQ, unary(t, SJ_OP_FLOOR, x.ref), x.ref));
     return whole_to_integer(t, x.ref);
+}
+
+/* AVX2 converts floats only to 32-bit integers. A float too large for that would wrap in such a buffer, which is rare
+ * enough to leave to the interpreter. */
+sj_ref to_element(Translator *t, Value x, sj_type type) {
+    x = to_integer(t, x);
+    if (!x.whole || type == SJ_I64 || type == SJ_U32) return cast(t, x.ref, type);
+    guard(t, binary(t, SJ_OP_LT, unary(t, SJ_OP_ABS, x.whole), f64(t, 0x1p31)));
+    return cast(t, cast(t, x.whole, SJ_I32), type);
 }
 
 /* k if the integer is the constant 2^k, else -1. */

@@ -8,6 +8,7 @@ typedef struct {
     Tag tag;
     int16_t detail; /* as in Type */
     sj_ref ref;
+    sj_ref whole; /* the float that this integer was made from in this block, or 0 */
     bool is_constant;
     bool is_small; /* an integer known to be below 2^53 in magnitude, so that a float holds it */
     union {
@@ -76,6 +77,8 @@ sj_ref to_float(Translator *t, Value x);
 Value to_integer(Translator *t, Value x);
 /* Leaves unless this float, which has no fraction, is in the range of the integers. */
 Value whole_to_integer(Translator *t, sj_ref whole);
+/* A number as an element of an integer buffer. */
+sj_ref to_element(Translator *t, Value x, sj_type type);
 /* C's fmod. */
 sj_ref float_remainder(Translator *t, Value x, Value y);
 /* `op` is from OP_ADD to OP_SHR. */

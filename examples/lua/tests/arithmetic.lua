@@ -49,6 +49,15 @@ local function test_close_quotients()
     end
 end
 
+local function test_stores()
+    local pair = compare.load("return function(out, x) out[1] = math.floor(x) out[2] = x end")
+    for _, element in ipairs { "i8", "u8", "i16", "u16", "i32", "u32", "i64", "f32", "f64" } do
+        for _, numbers in ipairs { edges, { 300.0, -129.5, 2.0 ^ 31 - 1, 2.0 ^ 31, -2.0 ^ 31 - 1, 2.0 ^ 32 + 7 } } do
+            for _, x in ipairs(numbers) do pair:agrees(compare.buffer(element, 2), x) end
+        end
+    end
+end
+
 local function pick(list) return list[math.random(#list)] end
 
 local function expression(depth)
@@ -106,6 +115,7 @@ return function()
         for _, x in ipairs(edges) do pair:agrees(x) end
     end
     test_close_quotients()
+    test_stores()
     local ways = { compiled = 0, resumed = 0, plain = 0 }
     for _ = 1, tonumber(os.getenv("PROGRAMS") or 300) do test_random_program(ways) end
     assert(ways.compiled > ways.plain * 10 and ways.resumed > ways.plain * 10, "too few programs were compiled")
