@@ -64,7 +64,7 @@ fn states_that_dominate_their_exits_cost_no_code() {
 
 #[test]
 fn an_interrupt_is_taken_after_the_state_that_begins_the_body() {
-    let source = "fn f(s: seg) { state(1); for i in 5..9 { state(2, i); s.u8[0] = 1; } }";
+    let source = "fn f(s: seg) { state(1); for i in 5..9 * s.len { state(2, i); s.u8[0] = 1; } }";
     for mut cx in engines(&Runtime::new().unwrap()) {
         let (f, mut byte) = (cx.compile_source(source, "f").unwrap(), [0u8]);
         cx.interrupter().interrupt();
