@@ -100,7 +100,7 @@ impl<'a> Pipeline<'a> {
     fn draft<'d>(&self, room: usize, arena: Arena<'d>, pass: &mut dyn Pass) -> Result<(Function<'d>, Remarks<'d>)> {
         let old = &self.function;
         let mut new = Function::new(arena, room.max(32 + old.value_count() * 9 / 8))?;
-        new.reassoc = old.reassoc;
+        new.traits = old.traits;
         let (mut b, mut remarks) = (Builder::new(new, arena)?, arena.vec_of(&self.remarks)?);
         self.lasting.scoped(|scratch| pass(old, &Cfg::new(old, scratch)?, &mut b, &mut remarks, scratch))?;
         Ok((b.finish(self.lasting)?, remarks))

@@ -44,7 +44,7 @@ impl Builder<'_> {
                 blocks: scratch.vec(),
                 args: scratch.vec(),
             };
-            linker.program.function.reassoc = is_worth_reassociating(&self.drafts, &surveys);
+            linker.program.function.traits.reassoc = is_worth_reassociating(&self.drafts, &surveys);
             linker.enter(root, params)?;
             while let Some(instance) = linker.pending.pop() {
                 if let Some(survey) = &surveys[instance.draft] {
@@ -233,9 +233,17 @@ impl Linker<'_, '_, '_> {
                 };
                 op = Op::Const;
             }
-            Op::Addressable if !self.checks_raw => return Ok(Value::NONE),
+            Op::Addressable if !self.checks_raw => {
+                f.traits.has_unchecked = true;
+                return Ok(Value::NONE);
+            }
             Op::Check if self.args[0] == Value::NONE => return Ok(Value::NONE),
-            Op::FAdd | Op::FSub | Op::FMul | Op::Fma if f.reassoc && !draft.attributes.reassoc => {
+            // Of the bounds checks, only those of a slice admit their limit.
+            Op::Check => {
+                f.traits.has_slices |=
+                    Exit::unpack(imm).status == crate::error::Status::OutOfBounds && f[self.args[0]].op == Op::LeU
+            }
+            Op::FAdd | Op::FSub | Op::FMul | Op::Fma if f.traits.reassoc && !draft.attributes.reassoc => {
                 return keep_exact(f, tail, op, &self.args);
             }
             _ if op.has_data() => imm = f.intern(draft.code.data(value))?,

@@ -57,10 +57,20 @@ pub struct BlockData {
     pub(super) end: u32,
 }
 
+/// What passes must know of a function, but cannot see in its instructions.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    /// Float reductions may be reordered.
+    pub reassoc: bool,
+    /// An access may be safe because of a check of its slice, which says nothing of its index.
+    pub has_slices: bool,
+    /// An access may be safe only because the program is right to make it.
+    pub has_unchecked: bool,
+}
+
 /// Instructions are only ever appended. Within a block they run in the order of their numbers, the terminator last.
 pub struct Function<'a> {
-    /// Float reductions may be reordered, and a multiplication fused with an addition.
-    pub reassoc: bool,
+    pub traits: Traits,
     pub(super) arena: Arena<'a>,
     pub(super) insts: Vec<'a, Inst>,
     pub(super) args: Vec<'a, Value>,
@@ -77,7 +87,7 @@ impl<'a> Function<'a> {
     /// A function that has only its entry block, with room for `capacity` instructions.
     pub fn new(arena: Arena<'a>, capacity: usize) -> Result<Self> {
         let mut function = Function {
-            reassoc: false,
+            traits: Traits::default(),
             arena,
             insts: arena.with_capacity(capacity)?,
             args: arena.with_capacity(2 * capacity)?,
@@ -98,7 +108,7 @@ impl<'a> Function<'a> {
             data.try_push(&*arena.copy(table)?)?;
         }
         Ok(Function {
-            reassoc: self.reassoc,
+            traits: self.traits,
             arena,
             insts: arena.vec_of(&self.insts)?,
             args: arena.vec_of(&self.args)?,

@@ -17,7 +17,7 @@ pub mod verify;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
-pub use function::{Block, BlockData, Function, Inst, Value};
+pub use function::{Block, BlockData, Function, Inst, Traits, Value};
 pub use immediates::{Address, Counter, Exit};
 pub use ops::{Effect, Op, Shape};
 pub use rewrite::Rewriter;

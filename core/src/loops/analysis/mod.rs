@@ -80,6 +80,8 @@ pub struct Analysis<'a> {
     policy: Policy,
     facts: &'a mut [Facts],
     reach: &'a mut [Reach],
+    /// Whether the walk has passed an open test that could be what makes a slice valid.
+    may_be_in_doubtful_slice: bool,
     /// The blocks that a strip can run, in order.
     pub blocks: Vec<'a, Block>,
     pub bounds: Vec<'a, Bound>,
@@ -116,6 +118,7 @@ impl<'a> Analysis<'a> {
             lookups: arena.vec(),
             streams: arena.with_capacity(4)?,
             accesses: arena.with_capacity(8)?,
+            may_be_in_doubtful_slice: false,
             calls_host: false,
             recurrence: None,
             finish: None,

@@ -38,19 +38,36 @@ impl Analysis<'_> {
             self.blocks.try_push(block)?;
             for &value in f.body(block) {
                 match f[value].op {
-                    Op::Check => self.visit_check(value)?,
+                    Op::Check => {
+                        self.visit_check(value)?;
+                        self.note_open_test(value);
+                    }
                     Op::CallHost | Op::CallPure | Op::Allocate => self.calls_host = true,
-                    Op::Load | Op::Store => self.add_access(value, self.reach(block).guard)?,
+                    Op::Load | Op::Store => {
+                        let guard =
+                            if self.may_be_in_doubtful_slice { Guard::AllAddresses } else { self.reach(block).guard };
+                        self.add_access(value, guard)?
+                    }
                     _ => self.classify(value)?,
                 }
             }
             self.visit_branch(block)?;
+            self.note_open_test(f[block].terminator);
             for next in self.successors(block).into_iter().filter(|&next| l.holds(next) && next != l.header) {
                 self.reach[l.block_slot(next)].edges += 1;
                 open_edges += 1;
             }
         }
         Ok(())
+    }
+
+    /// An index may be known to fit a slice from ranges alone. All that keeps the access in bounds is then the slice's own
+    /// check, or a condition that made the builder drop it, and either can stand on each of several paths.
+    fn note_open_test(&mut self, test: Value) {
+        let f = self.l.f;
+        if f.traits.has_slices && matches!(f[test].op, Op::Check | Op::Branch) && self.outcome(test) == Outcome::Open {
+            self.may_be_in_doubtful_slice |= self.guard(f.args(test)[0], MAX_CONJUNCTION) > Guard::Nothing;
+        }
     }
 
     fn guard_of_edge(&self, block: Block) -> Guard {

@@ -46,7 +46,10 @@ impl Emitter<'_, '_, '_> {
         for ahead in 0..unroll {
             let (variables, stored) = values.split_at_mut(carried);
             let counters = Counters::InStrip(InStrip { strip, j, ahead, stored, latest: Value::NONE });
-            let Some(next) = self.iteration(counters, &variables[1..])? else { return Ok(()) };
+            let Some(next) = self.iteration(counters, &variables[1..])? else {
+                strip.pointers.fill(Value::NONE);
+                return Ok(());
+            };
             variables[1..].copy_from_slice(&next);
         }
         values[0] = self.b.binary(Op::Add, j, len)?;

@@ -1,7 +1,7 @@
 //! Rough costs of an iteration, in scalar and in vector code.
 
+use super::VectorPlan;
 use super::layout::{Placed, has_records, run_of};
-use super::{Setting, VectorPlan};
 use crate::costs::{Cost, Costs};
 use crate::ir::{Lane, Op, Shape, Type, Value};
 use crate::legalize::estimate;
@@ -9,7 +9,6 @@ use crate::loops::STRIP;
 use crate::loops::analysis::{Access, Analysis, Outcome};
 use crate::loops::arithmetic::Stride;
 use crate::loops::recipe::{Form, Id, Kind, Node, Rule, Style};
-use crate::options::Raw;
 
 /// A branch on data inside the loop, with its share of mispredictions.
 const OPEN_BRANCH: Cost = 8;
@@ -60,7 +59,7 @@ pub fn scalar_unroll(analysis: &Analysis) -> u32 {
     }
 }
 
-pub(super) fn style(analysis: &Analysis, Setting { costs, options, .. }: Setting) -> Style {
+pub fn style(analysis: &Analysis, costs: &dyn Costs) -> Style {
     let f = analysis.l.f;
     let carries = |lane: Lane| {
         analysis
@@ -73,7 +72,7 @@ pub(super) fn style(analysis: &Analysis, Setting { costs, options, .. }: Setting
     let extreme = |op: Op| estimate(costs, op, register(Lane::F32), register(Lane::F32));
     Style {
         stores_last: has_records(analysis),
-        reads_tables: options.raw == Raw::Checked
+        reads_tables: !f.traits.has_unchecked
             && costs.cost(Op::Lookup, register(Lane::I8), register(Lane::I8)).is_some(),
         sums_halves: carries(Lane::I64)
             && costs.cost(Op::SumS, register(Lane::I64), register(Lane::I32)).is_none_or(|cost| cost > 2),

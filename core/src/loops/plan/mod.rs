@@ -19,7 +19,7 @@ use crate::arena::{Arena, Vec};
 use crate::costs::Costs;
 use crate::error::Result;
 use crate::ir::{Lane, Op, Type};
-use crate::options::{Alias, Opt, Options, Raw};
+use crate::options::{Alias, Opt, Options};
 
 pub struct Plan<'a> {
     pub l: Loop<'a>,
@@ -133,8 +133,8 @@ impl<'a> VectorPlan<'a> {
         if setting.options.opt != Opt::Full {
             return refuse("the vectorizer is off");
         }
-        let recipe = Recipe::new(analysis, cost::style(analysis, setting), arena)?;
-        if setting.options.raw == Raw::Unchecked && may_load_ahead(analysis, &recipe) {
+        let recipe = Recipe::new(analysis, cost::style(analysis, setting.costs), arena)?;
+        if analysis.l.f.traits.has_unchecked && may_load_ahead(analysis, &recipe) {
             return refuse("an unchecked raw load cannot be made ahead of its iteration");
         }
         let layouts = layout::lay_out(analysis, &recipe, setting, arena)?;

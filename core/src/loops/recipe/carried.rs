@@ -6,6 +6,7 @@ use crate::arena::{Arena, Vec};
 use crate::error::Result;
 use crate::ir::{Lane, Op, Type, Value};
 use crate::loops::analysis::{Analysis, Evolution};
+use crate::loops::arithmetic::Stride;
 use crate::loops::{Verdict, refuse};
 
 /// A set of variables, by number.
@@ -93,7 +94,7 @@ impl Classifier<'_, '_> {
             self.budget = BUDGET;
             if let Some(term) = self.term(next, own, op)? {
                 return match op {
-                    Op::FAdd | Op::FMul if !analysis.l.f.reassoc => {
+                    Op::FAdd | Op::FMul if !analysis.l.f.traits.reassoc => {
                         refuse("its float reduction must keep its order; #[reassoc] would allow vectors")
                     }
                     Op::FAdd | Op::FMul if is_observed => refuse("it uses each partial result of a float reduction"),
@@ -167,9 +168,11 @@ impl Classifier<'_, '_> {
         let step = self.term(next, own, Op::Add)?;
         let Draft { graph, predicates, effects, .. } = &mut *self.draft;
         let [condition, then, otherwise] = step.and_then(|step| graph.matches(step, Op::Select)).unwrap_or([next; 3]);
+        // On paths that this version does not take, it may move further.
+        let is_whole = |step: i64| matches!(home, Home::Variable(variable) if analysis.evolution(variable).stride() == Some(Stride::Known(step)));
         let moves = match (graph.as_constant(then), graph.as_constant(otherwise)) {
-            (Some(_), Some(0)) => condition,
-            (Some(0), Some(_)) => graph.not(condition)?,
+            (Some(step), Some(0)) if is_whole(step) => condition,
+            (Some(0), Some(step)) if is_whole(step) => graph.not(condition)?,
             _ => return refuse("an address moves as the data says"),
         };
         let follows = |&(_, &id): &(usize, &Id)| match graph[id].kind {

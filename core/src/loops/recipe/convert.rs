@@ -321,7 +321,8 @@ impl Converter<'_, '_> {
     fn table_groups(&self, load: Value, table: Table) -> Option<u8> {
         let f = self.analysis.l.f;
         let (range, is_open) = (range_of(f, f.args(load)[1]), table != ALWAYS || self.last_exit != Id::NONE);
-        let is_table = f.ty(load).lane() == Lane::I8
+        let is_table = !f.traits.has_slices
+            && f.ty(load).lane() == Lane::I8
             && Address::unpack(f[load].imm).shift == 0
             && range.min == 0
             && range.max < 256;
