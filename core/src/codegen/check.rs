@@ -43,8 +43,10 @@ struct Checker<'c> {
     /// Sorted.
     facts: Vec<'c, Fact>,
     moving: Vec<'c, Fact>,
-    /// The facts at the start of each block that has been reached.
-    entries: Vec<'c, Option<Vec<'c, Fact>>>,
+    /// The facts about registers and about slots at the start of each block that has been reached.
+    entries: &'c mut [Option<[&'c [Fact]; 2]>],
+    /// The latest list about slots. Few blocks change it, and it may be long, so they share it.
+    latest_slots: &'c [Fact],
     /// After this block, facts about a value are dropped. That can only cause a false alarm, and keeps the lists short.
     last_block: &'c mut [u32],
     needs: Needs,
@@ -57,12 +59,13 @@ pub fn check<'c>(machine: &'c Machine<'c>, arena: Arena<'c>) -> Result {
         arena,
         facts: arena.vec(),
         moving: arena.vec(),
-        entries: arena.collect((0..machine.blocks.len()).map(|number| (number == 0).then(|| arena.vec())))?,
+        entries: arena.filled(machine.blocks.len(), None)?,
+        latest_slots: &[],
         last_block: arena.filled(machine.vreg_count as usize, 0)?,
         needs: Needs::default(),
         has_changed: true,
     };
-    checker.find_last_blocks();
+    checker.find_last_blocks()?;
     // Facts only ever go, so one that is missing in an early round is missing in the last.
     while core::mem::take(&mut checker.has_changed) {
         (0..machine.blocks.len()).try_for_each(|number| checker.block(number))?;
@@ -70,23 +73,33 @@ pub fn check<'c>(machine: &'c Machine<'c>, arena: Arena<'c>) -> Result {
     Ok(())
 }
 
-impl Checker<'_> {
-    fn find_last_blocks(&mut self) {
-        let blocks = &self.machine.blocks;
-        let mut end_of_nest = 0;
+impl<'c> Checker<'c> {
+    /// That of its last use, or the end of the loops around that which come after its definition.
+    fn find_last_blocks(&mut self) -> Result {
+        let (blocks, defined) = (&self.machine.blocks, self.arena.filled(self.last_block.len(), 0)?);
         for (number, block) in (0..).zip(blocks.iter()) {
-            end_of_nest = end_of_nest.max(if block.header == number { block.last } else { number });
             for operand in block.insts.range().flat_map(|position| self.machine.operands_of(position)) {
-                self.last_block[operand.vreg.index()] = end_of_nest;
+                let (value, mut last, mut header) = (operand.vreg.index(), number, block.header);
+                if operand.role != Role::Read {
+                    // The parameters of a header are passed again at the end of its loop.
+                    (defined[value], last) = (number, if header == number { block.last } else { number });
+                }
+                while header != NONE && header > defined[value] {
+                    (last, header) = (blocks[header as usize].last, blocks[header as usize].outer);
+                }
+                self.last_block[value] = self.last_block[value].max(last);
             }
         }
+        Ok(())
     }
 
     fn block(&mut self, number: usize) -> Result {
         let machine = self.machine;
         let block = &machine.blocks[number];
         self.facts.clear();
-        self.facts.try_extend_from_slice_copy(self.entries[number].as_deref().unwrap_or(&[]))?;
+        for facts in self.entries[number].unwrap_or_default() {
+            self.facts.try_extend_from_slice_copy(facts)?;
+        }
         self.needs = block.needs;
         let mut edits = machine.edits[block.edits.range()].iter().peekable();
         for position in block.insts.range() {
@@ -100,7 +113,10 @@ impl Checker<'_> {
             }
         }
         ensure!(edits.next().is_none(), "an edit is out of order");
-        self.facts.retain(|fact| self.last_block[fact.value as usize] >= number as u32);
+        // Dropping facts from a long list in every block would keep it from being shared.
+        if number.is_multiple_of(1 + self.facts.len() / 64) {
+            self.facts.retain(|fact| self.last_block[fact.value as usize] >= number as u32);
+        }
         block.successors.into_iter().filter(|&next| next != NONE).try_for_each(|next| self.flow(number, next as usize))
     }
 
@@ -109,15 +125,29 @@ impl Checker<'_> {
         let can_grow = self.machine.blocks[to].brancher as usize == from;
         ensure!(here.level == there.level || can_grow && here.level < there.level, "two paths differ in their stacks");
         ensure!(here.wide_vectors <= there.wide_vectors, "wide vectors are forgotten");
-        match &mut self.entries[to] {
-            Some(known) => {
-                let count = known.len();
-                known.retain(|fact| self.facts.binary_search(fact).is_ok());
-                self.has_changed |= to <= from && known.len() < count;
+        let (registers, slots) = self.facts.split_at(self.facts_at(0, FIRST_SLOT).end);
+        self.entries[to] = Some(match self.entries[to] {
+            Some([old_registers, old_slots]) => {
+                let new = [self.intersect(old_registers, registers)?, self.intersect(old_slots, slots)?];
+                self.has_changed |= to <= from && new[0].len() + new[1].len() < old_registers.len() + old_slots.len();
+                new
             }
-            unknown => *unknown = Some(self.arena.collect(self.facts.iter().copied())?),
-        }
+            None => {
+                if self.latest_slots != slots {
+                    self.latest_slots = self.arena.copy(slots)?;
+                }
+                [self.arena.copy(registers)?, self.latest_slots]
+            }
+        });
         Ok(())
+    }
+
+    fn intersect(&self, known: &'c [Fact], arriving: &[Fact]) -> Result<&'c [Fact]> {
+        let survives = |fact: &Fact| arriving.binary_search(fact).is_ok();
+        if known == arriving || known.iter().all(survives) {
+            return Ok(known);
+        }
+        Ok(self.arena.collect(known.iter().copied().filter(survives))?.into_slice())
     }
 
     fn facts_at(&self, first: u32, end: u32) -> core::ops::Range<usize> {

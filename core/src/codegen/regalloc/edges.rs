@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use super::{Allocator, Held};
+use super::Allocator;
 use crate::codegen::machine::{Action, Span};
 use crate::codegen::registers::Regs;
 use crate::codegen::{Kind, Reg, VReg};
@@ -28,7 +28,8 @@ impl Allocator<'_, '_, '_, '_> {
         self.position = block.terminator() as u32;
 
         let (mut transfers, mut needed, mut unsaved) = (Transfers::new(), Regs::EMPTY, self.occupied - self.clean);
-        for &Held { vreg, reg, is_clean, .. } in &self.states[entering.range()] {
+        for &held in &self.states[entering.range()] {
+            let (vreg, reg, is_clean) = (held.vreg(), held.reg(), held.is_clean());
             let source = self.reg_of(vreg).unwrap_or(Reg::NONE);
             needed |= Regs::of(source);
             if !is_clean {

@@ -52,12 +52,12 @@ impl Allocator<'_, '_, '_, '_> {
         self.agree_with_other_edges(number, main, &mut wanted);
         let taken = self.assign(number, main, &mut wanted, &demand);
 
-        let start = self.states.len() as u32;
+        let start = self.start_state()?;
         self.states.try_extend_from_slice_copy(&wanted)?;
         let entering = Span { start, end: self.states.len() as u32 };
         if block.header == number {
             self.loops[block.loop_number as usize] = Loop { entering, reserved: taken, entry: main };
-            wanted.iter().for_each(|held| self.liveness.lives[held.vreg.index()].wish = held.reg);
+            wanted.iter().for_each(|held| self.liveness.lives[held.vreg().index()].wish = held.reg());
         }
         self.resolve_edges(number, main, entering)
     }
@@ -115,12 +115,12 @@ impl Allocator<'_, '_, '_, '_> {
         let reserved = self.loop_of(number).reserved;
         let is_rival = |&from: &u32| from != main && self.machine.blocks[from as usize].is_cold <= block.is_cold;
         wanted.retain(|held| {
-            let is_constant = self.life(held.vreg).is_constant();
-            if !held.is_clean || is_constant && reserved.contains(held.reg) {
+            let (vreg, is_constant) = (held.vreg(), self.life(held.vreg()).is_constant());
+            if !held.is_clean() || is_constant && reserved.contains(held.reg()) {
                 return true;
             }
             let mut others = self.jumpers(number).filter(is_rival).map(|from| {
-                self.states[self.visits[from as usize].leaving.range()].iter().find(|other| other.vreg == held.vreg)
+                self.states[self.visits[from as usize].leaving.range()].iter().find(|other| other.vreg() == vreg)
             });
             if is_constant {
                 return others.all(|other| other.is_some());
@@ -128,9 +128,11 @@ impl Allocator<'_, '_, '_, '_> {
             let mut is_everywhere = true;
             for other in others {
                 is_everywhere &= other.is_some();
-                held.is_clean &= other.is_none_or(|other| other.is_clean);
+                if other.is_some_and(|other| !other.is_clean()) {
+                    held.bits &= !Held::CLEAN;
+                }
             }
-            is_everywhere || !held.is_clean || reserved.contains(held.reg)
+            is_everywhere || !held.is_clean() || reserved.contains(held.reg())
         });
     }
 
@@ -198,10 +200,10 @@ impl Allocator<'_, '_, '_, '_> {
             }
         }
         for is_clean in [false, true] {
-            for held in passing.iter().filter(|held| held.is_clean == is_clean) {
-                let room = &mut room[held.vreg.class() as usize];
-                let is_invariant = || demand.invariants.iter().any(|&(vreg, _)| vreg == held.vreg);
-                if *room > 0 && !self.life(held.vreg).is_constant() && !is_invariant() {
+            for held in passing.iter().filter(|held| held.is_clean() == is_clean) {
+                let room = &mut room[held.vreg().class() as usize];
+                let is_invariant = || demand.invariants.iter().any(|&(vreg, _)| vreg == held.vreg());
+                if *room > 0 && !self.life(held.vreg()).is_constant() && !is_invariant() {
                     *room -= 1;
                     wanted.push(*held);
                 }
@@ -226,14 +228,14 @@ impl Allocator<'_, '_, '_, '_> {
                 demand = core::array::from_fn(|class| demand[class].max(own[class] + 1));
             }
         }
-        wanted.retain(|held| !self.life(held.vreg).is_constant());
-        wanted.iter().for_each(|held| demand[held.vreg.class() as usize] += 1);
+        wanted.retain(|held| !self.life(held.vreg()).is_constant());
+        wanted.iter().for_each(|held| demand[held.vreg().class() as usize] += 1);
         let mut excess = [0, 1, 2].map(|class| demand[class].saturating_sub(self.classes[class].len()));
         for must_be_clean in [true, false] {
             wanted.retain(|held| {
-                let excess = &mut excess[held.vreg.class() as usize];
-                let is_read = self.life(held.vreg).is_in(&self.liveness.read_in_loop[header.loop_number as usize]);
-                let gives_way = *excess > 0 && !is_read && held.is_clean >= must_be_clean;
+                let excess = &mut excess[held.vreg().class() as usize];
+                let is_read = self.life(held.vreg()).is_in(&self.liveness.read_in_loop[header.loop_number as usize]);
+                let gives_way = *excess > 0 && !is_read && held.is_clean() >= must_be_clean;
                 *excess -= u32::from(gives_way);
                 !gives_way
             });
@@ -247,8 +249,8 @@ impl Allocator<'_, '_, '_, '_> {
         let allowed = if demand.has_call { free & self.kept_by_calls } else { free } - demand.fixed;
         let spare = if self.machine.blocks[number as usize].is_innermost { SPARE } else { 0 };
         for held in wanted.iter_mut() {
-            held.reg = if allowed.contains(held.reg) { held.reg } else { Reg::NONE };
-            free -= Regs::of(held.reg);
+            held.set_reg(if allowed.contains(held.reg()) { held.reg() } else { Reg::NONE });
+            free -= Regs::of(held.reg());
         }
         let args = self.machine.insts[self.machine.blocks[main as usize].terminator()].operands();
         let mut room = self.classes.map(|class| class.len().saturating_sub(spare));
@@ -276,12 +278,13 @@ impl Allocator<'_, '_, '_, '_> {
             }
         }
         wanted.retain(|held| {
-            if held.reg == Reg::NONE {
-                held.reg =
-                    self.cheapest(free & allowed & self.classes[held.vreg.class() as usize]).unwrap_or(Reg::NONE);
-                free -= Regs::of(held.reg);
+            if held.reg() == Reg::NONE {
+                held.set_reg(
+                    self.cheapest(free & allowed & self.classes[held.vreg().class() as usize]).unwrap_or(Reg::NONE),
+                );
+                free -= Regs::of(held.reg());
             }
-            held.reg != Reg::NONE
+            held.reg() != Reg::NONE
         });
         self.allocatable - free
     }

@@ -20,20 +20,39 @@ use crate::arena::{Arena, Vec};
 use crate::codegen::registers::Regs;
 use crate::error::Result;
 
-/// What a register holds at some point.
-#[derive(Clone, Copy, PartialEq)]
+/// What a register holds at some point. These are the allocator's largest table, so they have no padding.
+#[derive(Clone, Copy)]
+#[repr(C, packed)]
 struct Held {
     vreg: VReg,
-    reg: Reg,
-    /// The value is in its slot too, or is a constant.
-    is_clean: bool,
-    /// At a header: it was called clean only after the edge into the loop was made, which still has to store it.
-    is_stored_late: bool,
+    /// The register, and the two flags.
+    bits: u8,
 }
 
 impl Held {
+    /// The value is in its slot too, or is a constant.
+    const CLEAN: u8 = 64;
+    /// At a header: it was called clean only after the edge into the loop was made, which still has to store it.
+    const STORED_LATE: u8 = 128;
+
     fn new(vreg: VReg, reg: Reg, is_clean: bool) -> Held {
-        Held { vreg, reg, is_clean, is_stored_late: false }
+        Held { vreg, bits: reg.0 | if is_clean { Held::CLEAN } else { 0 } }
+    }
+
+    fn vreg(self) -> VReg {
+        self.vreg
+    }
+
+    fn reg(self) -> Reg {
+        Reg(self.bits % Held::CLEAN)
+    }
+
+    fn is_clean(self) -> bool {
+        self.bits & Held::CLEAN != 0
+    }
+
+    fn set_reg(&mut self, reg: Reg) {
+        *self = Held::new(self.vreg, reg, self.is_clean());
     }
 }
 
@@ -224,12 +243,13 @@ impl Allocator<'_, '_, '_, '_> {
     /// A row of tests often leaves one state again and again. It is kept once, so that their edges can be seen to agree.
     fn save_state(&mut self) -> Result<Span> {
         let latest = &self.states[self.latest_state.range()];
-        let is_current =
-            |held: &Held| self.holders[held.reg.index()] == held.vreg && self.clean.contains(held.reg) == held.is_clean;
+        let is_current = |held: &Held| {
+            self.holders[held.reg().index()] == held.vreg() && self.clean.contains(held.reg()) == held.is_clean()
+        };
         if self.latest_occupied == self.occupied && latest.iter().all(is_current) {
             return Ok(self.latest_state);
         }
-        let start = self.states.len() as u32;
+        let start = self.start_state()?;
         for reg in self.occupied {
             self.states.try_push(Held::new(self.holders[reg.index()], reg, self.clean.contains(reg)))?;
         }
@@ -237,11 +257,21 @@ impl Allocator<'_, '_, '_, '_> {
         Ok(self.latest_state)
     }
 
+    /// Makes room for one more state, and gives where it starts. The table grows in place, and doubling it would
+    /// often take a new chunk of the arena for nothing.
+    fn start_state(&mut self) -> Result<u32> {
+        if self.states.capacity() - self.states.len() < Reg::COUNT {
+            self.states.try_reserve_exact(Reg::COUNT + self.states.len() / 8)?;
+        }
+        Ok(self.states.len() as u32)
+    }
+
     /// The registers are then no longer as the current block left them.
     fn restore_state(&mut self, state: Span) {
         let (mut occupied, mut clean, lives) = (Regs::EMPTY, Regs::EMPTY, &mut *self.liveness.lives);
         self.holders = [VReg::NONE; Reg::COUNT];
-        for &Held { vreg, reg, is_clean, .. } in &self.states[state.range()] {
+        for &held in &self.states[state.range()] {
+            let (vreg, reg, is_clean) = (held.vreg(), held.reg(), held.is_clean());
             (self.holders[reg.index()], lives[vreg.index()].reg) = (vreg, reg);
             occupied |= Regs::of(reg);
             clean |= if is_clean { Regs::of(reg) } else { Regs::EMPTY };

@@ -1,6 +1,6 @@
 //! Storing values in their slots. One that a loop does not change is stored before the loop, not in each iteration.
 
-use super::{Allocator, Loop};
+use super::{Allocator, Held, Loop};
 use crate::codegen::Reg;
 use crate::codegen::machine::{Action, Edit, NONE, Needs, Span};
 use crate::error::Result;
@@ -16,7 +16,7 @@ impl Allocator<'_, '_, '_, '_> {
         let (mut outermost, mut around) = (NONE, block.header);
         while let Some(header) = blocks.get(around as usize).filter(|header| start < header.insts.start) {
             let entering = &self.states[self.loop_of(around).entering.range()];
-            let is_unsaved = entering.iter().any(|held| held.vreg == vreg && !held.is_clean);
+            let is_unsaved = entering.iter().any(|held| held.vreg() == vreg && !held.is_clean());
             if !is_unsaved {
                 return Ok(());
             } else if block.is_cold && !header.is_cold {
@@ -29,8 +29,8 @@ impl Allocator<'_, '_, '_, '_> {
             return self.edit(vreg, Action::Spill(reg));
         }
         let entering = self.loop_of(outermost).entering;
-        for held in self.states[entering.range()].iter_mut().filter(|held| held.vreg == vreg) {
-            (held.is_clean, held.is_stored_late) = (true, true);
+        for held in self.states[entering.range()].iter_mut().filter(|held| held.vreg() == vreg) {
+            held.bits |= Held::CLEAN | Held::STORED_LATE;
         }
         self.needs.level = Needs::FRAME;
         Ok(())
@@ -38,7 +38,8 @@ impl Allocator<'_, '_, '_, '_> {
 
     /// Adds the stores that a loop has put off to the end of the edge into it.
     pub(super) fn store_before_loop(&mut self, Loop { entering, entry, .. }: Loop) -> Result {
-        let mut late = self.states[entering.range()].iter().filter(|held| held.is_stored_late).peekable();
+        let mut late =
+            self.states[entering.range()].iter().filter(|held| held.bits & Held::STORED_LATE != 0).peekable();
         if late.peek().is_none() {
             return Ok(());
         }
@@ -46,7 +47,7 @@ impl Allocator<'_, '_, '_, '_> {
         self.edits.try_extend_from_within_copy(entry.edge_edits.range())?;
         for held in late {
             let before = entry.terminator() as u32;
-            self.edits.try_push(Edit { before, vreg: held.vreg, action: Action::Spill(held.reg) })?;
+            self.edits.try_push(Edit { before, vreg: held.vreg(), action: Action::Spill(held.reg()) })?;
         }
         entry.edge_edits = Span { start, end: self.edits.len() as u32 };
         Ok(())
