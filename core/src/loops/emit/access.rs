@@ -179,12 +179,9 @@ impl Body<'_, '_, '_, '_, '_> {
     pub fn gather(&mut self, number: usize, node: &Node) -> Result<Value> {
         self.test_exits()?;
         let (gather, ty) = (self.plan.recipe.gathers[number], self.ty(node.lane));
-        let (own, live) = (
-            node.args[0].present().map(|mask| self.value(mask)).transpose()?,
-            self.within_count(ty, !self.plan.is_mirrored)?,
-        );
-        let mask = match self.both(live, own)? {
-            Some(mask) => self.fit(mask, ty)?,
+        // A plan with a gather has only whole pieces.
+        let mask = match node.args[0].present() {
+            Some(mask) => self.value(mask).and_then(|mask| self.fit(mask, ty))?,
             None => self.e.b.make_const(ty.condition(), 1)?,
         };
         let args = [self.e.first(self.strip, gather.base)?, mask, self.value(node.args[2])?];

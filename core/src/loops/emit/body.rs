@@ -282,10 +282,11 @@ impl Body<'_, '_, '_, '_, '_> {
         for (arg, id) in args.iter_mut().zip(node.operands()) {
             *arg = self.value(id)?;
         }
-        // Masks take the width of the last operand that is not a constant or a splat, as those fit any width for free.
-        let is_uniform =
-            |&&arg: &&Value| matches!(self.e.b[arg].op, Op::Const | Op::Splat) && self.e.b.ty(arg).is_mask();
-        let like = self.e.b.ty(*args.iter().rev().find(|arg| !is_uniform(arg)).unwrap_or(&args[0]));
+        // Masks take the width of the values that they select, or else meet at the narrowest, which has the fewest
+        // registers. A constant or a splat fits any width for free.
+        let b = &*self.e.b;
+        let rank = |&&arg: &&Value| (b.ty(arg).is_mask(), matches!(b[arg].op, Op::Const | Op::Splat), b.ty(arg).bits());
+        let like = b.ty(*args.iter().min_by_key(rank).unwrap_or(&args[0]));
         for arg in args.iter_mut() {
             if self.e.b.ty(*arg).is_mask() {
                 *arg = self.fit(*arg, like)?;

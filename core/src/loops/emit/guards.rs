@@ -167,6 +167,7 @@ impl Emitter<'_, '_, '_> {
         Ok(Stride::Known(known))
     }
 
+    /// The range may wrap, and so be all but a window.
     pub fn require_within(&mut self, value: Value, least: i64, most: i64, otherwise: Block) -> Result {
         let shifted = self.b.binary_const(Op::Add, value, -least)?;
         let holds = self.b.binary_const(Op::LeU, shifted, most - least)?;

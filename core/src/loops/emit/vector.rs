@@ -6,10 +6,13 @@ use super::{Emitter, Strip};
 use crate::arena::Vec;
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Type, Value};
+use crate::loops::arithmetic::Stride;
 use crate::loops::plan::{Piece, Pieces, SHORT, VectorPlan};
 
-/// From this many bytes of output on, the cache would only lose what it holds.
-const STREAMING_BYTES: i64 = 8 << 20;
+/// A loop that is still to touch this many bytes would only push its own output out of the cache.
+const STREAMING_BYTES: i64 = 24 << 20;
+/// A load this near the output has brought its lines into the cache already.
+const NEAR: i64 = 1 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Counts {
@@ -122,6 +125,42 @@ impl<'e> Emitter<'e, '_, '_> {
         }
     }
 
+    /// Goes to `streaming` if the store with this number should bypass the cache from iteration `j` on, and can.
+    fn leave_if_streaming(
+        &mut self,
+        strip: &mut Strip,
+        plan: &VectorPlan,
+        number: u8,
+        [j, uncapped]: [Value; 2],
+        streaming: Block,
+    ) -> Result {
+        let (analysis, store) = (strip.analysis, strip.analysis.accesses[usize::from(number)]);
+        let strides = analysis.streams.iter().map(|stream| match stream.evolution.stride() {
+            Some(Stride::Known(stride)) => stride.abs(),
+            _ => store.ty.bytes().into(),
+        });
+        let (huge, cached) = (self.b.new_block(&[])?, self.b.new_block(&[])?);
+        let is_small = self.b.binary_const(Op::LtU, uncapped, STREAMING_BYTES / strides.sum::<i64>())?;
+        self.b.require(is_small, huge, &[])?;
+        self.b.jump(cached, &[])?;
+        if self.b.start(huge) {
+            // The head has aligned the store, unless its elements are themselves misaligned.
+            let past = self.misalignment(strip, plan, number, plan.register_bits / 8)?;
+            let travel = self.b.binary_const(Op::Mul, j, store.ty.bytes().into())?;
+            let past = self.b.binary(Op::Add, past, travel)?;
+            let past = self.b.binary_const(Op::And, past, i64::from(plan.register_bits / 8) - 1)?;
+            self.require_within(past, 0, 0, cached)?;
+            for stream in (0..analysis.streams.len() as u8).filter(|&stream| stream != store.stream) {
+                let (output, input) = (self.stream_start(strip, store.stream)?, self.stream_start(strip, stream)?);
+                let distance = self.b.binary(Op::Sub, input, output)?;
+                self.require_within(distance, NEAR, -NEAR, cached)?;
+            }
+            self.b.jump(streaming, &[])?;
+        }
+        self.b.start(cached);
+        Ok(())
+    }
+
     /// `entry` is as the parameters of `edges`, to which this returns.
     fn main_loops(
         &mut self,
@@ -135,30 +174,12 @@ impl<'e> Emitter<'e, '_, '_> {
         let wide = self.widen_accumulators(plan, &entry[3..])?;
         let state = self.joined(&entry[..1], &wide)?;
         let after = self.block_for(&self.joined(&entry[2..3], &state)?)?;
-        let mut streaming = None;
+        let streaming = self.b.new_block(&[])?;
         if let Some(number) = pieces.aligned.filter(|_| pieces.may_stream) {
-            let (huge, size) = (self.b.new_block(&[])?, strip.analysis.accesses[usize::from(number)].ty.bytes());
-            let is_small = self.b.binary_const(Op::LtU, counts.uncapped, STREAMING_BYTES / i64::from(size))?;
-            let cached = self.b.new_block(&[])?;
-            self.b.require(is_small, huge, &[])?;
-            self.b.jump(cached, &[])?;
-            if self.b.start(huge) {
-                // The head has aligned the access, unless its elements are themselves misaligned.
-                let (past, travel) = (
-                    self.misalignment(strip, plan, number, plan.register_bits / 8)?,
-                    self.b.binary_const(Op::Mul, entry[0], size.into())?,
-                );
-                let past = self.b.binary(Op::Add, past, travel)?;
-                let past = self.b.binary_const(Op::And, past, i64::from(plan.register_bits / 8) - 1)?;
-                let is_aligned = self.b.binary_const(Op::Eq, past, 0)?;
-                self.b.require(is_aligned, cached, &[])?;
-                let block = *streaming.insert(self.b.new_block(&[])?);
-                self.b.jump(block, &[])?;
-            }
-            self.b.start(cached);
+            self.leave_if_streaming(strip, plan, number, [entry[0], counts.uncapped], streaming)?;
         }
         self.main_loop(strip, plan, &state, entry[2], (pieces.main_lanes, false), after)?;
-        if streaming.is_some_and(|block| self.b.start(block)) {
+        if self.b.start(streaming) {
             self.main_loop(strip, plan, &state, entry[2], (pieces.main_lanes, true), after)?;
         }
         self.b.start(after);

@@ -100,7 +100,8 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
     let lanes =
         (plan.register_bits / narrowest).min(MAIN_REGISTERS * plan.register_bits / widest).max(least).min(most_lanes);
     let cost = cost::vector(analysis, plan, lanes, setting.costs);
-    if cost >= cost::scalar(analysis, setting.costs) * lanes {
+    // A core runs more scalar instructions at once than vector ones.
+    if 4 * cost >= 3 * cost::scalar(analysis, setting.costs) * lanes {
         return refuse("vector code would be no faster on this target");
     }
     let grown = |limit: u32, budget: Cost| {

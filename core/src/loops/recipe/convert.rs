@@ -325,9 +325,22 @@ impl Converter<'_, '_> {
             && f.ty(load).lane() == Lane::I8
             && Address::unpack(f[load].imm).shift == 0
             && range.min == 0
-            && range.max < 256;
+            && range.max < 256
+            && self.is_all_data(f.args(load)[1], 6);
         (self.style.reads_tables && is_table && !is_open && (range.max + 1) % 16 == 0)
             .then(|| ((range.max + 1) / 16) as u8)
+    }
+
+    /// Whether it is made of loaded data and constants alone. Otherwise what is known of a counter or an invariant may
+    /// have proved its check, for less than its whole range.
+    fn is_all_data(&self, value: Value, depth: u32) -> bool {
+        let f = self.analysis.l.f;
+        match f[value].op {
+            Op::Const => true,
+            _ if self.analysis.evolution(value) != Evolution::Varying => false,
+            Op::Load => true,
+            op => depth > 0 && op.is_lanewise() && f.args(value).iter().all(|&arg| self.is_all_data(arg, depth - 1)),
+        }
     }
 
     /// What an open check above the load, or else the type of its index, lets that index be.
