@@ -358,3 +358,14 @@ fn digits_from_a_table(d: seg, s: seg, digits: seg, n: i64) {
 fn one_channel(d: seg, s: seg, n: i64) {
     for i in 0..n { d.u8[4 * i + 3] = s.u8[i] / 3 + s.u8[i] / 5; }
 }
+
+// run: d=i16[n+1] s=u8[1]<2 p={false,true} n={0,5,70}
+// => 6 Ok; digest 7cb7af6e
+fn a_cursor_that_moves_alike_in_all_lanes(d: seg, s: seg, p: bool, n: i64) -> i32 {
+    let at: i32 = 0;
+    for i in 0..n {
+        d.i16[at] = i as i16;
+        at += (if s.u8[0] == 0 { !p } else { p }) as i32;
+    }
+    return at;
+}

@@ -59,8 +59,8 @@ fn gaps_between_fields(d: seg, n: i64) {
 }
 
 // The output is large enough to bypass the cache, and its elements are misaligned.
-// run: whole=u8[2**23+99]=0 d=whole+1
-// => 1 Ok; digest 0746c5f1
+// run: whole=u8[25*2**20]=0 d=whole+1
+// => 1 Ok; digest e60bc019
 fn streams_to_an_odd_address(d: seg, whole: seg) {
     for i in 0..d.i64.len { d.i64[i] = i; }
 }

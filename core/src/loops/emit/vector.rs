@@ -6,11 +6,13 @@ use super::{Emitter, Strip};
 use crate::arena::Vec;
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Type, Value};
+use crate::loops::analysis::Analysis;
 use crate::loops::arithmetic::Stride;
 use crate::loops::plan::{Piece, Pieces, SHORT, VectorPlan};
 
 /// A loop that is still to touch this many bytes would only push its own output out of the cache.
 const STREAMING_BYTES: i64 = 24 << 20;
+const SMALL_BYTES: i64 = 64 << 10;
 /// A load this near the output has brought its lines into the cache already.
 const NEAR: i64 = 1 << 20;
 
@@ -19,6 +21,15 @@ pub struct Counts {
     pub count: Value,
     /// One less than the iterations that are safe in all, this strip's and those to come.
     pub uncapped: Value,
+}
+
+/// Roughly, and at least 1.
+fn bytes_per_iteration(analysis: &Analysis) -> i64 {
+    let strides = analysis
+        .streams
+        .iter()
+        .map(|stream| if let Some(Stride::Known(stride)) = stream.evolution.stride() { stride.abs() } else { 4 });
+    strides.sum::<i64>().max(1)
 }
 
 impl<'e> Emitter<'e, '_, '_> {
@@ -45,7 +56,12 @@ impl<'e> Emitter<'e, '_, '_> {
         let reserve = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { 0 };
         let mut main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(pieces.main_lanes + reserve))?;
         let out = self.block_for(&self.joined(&start[..1], &state)?)?;
-        let mut head = self.head_len(strip, plan, pieces)?;
+        let mut head = self.head_len(strip, plan, edge, pieces.aligned)?;
+        if pieces.aligned_if_small.is_some() {
+            let is_small = self.b.binary_const(Op::LeU, count, SMALL_BYTES / bytes_per_iteration(strip.analysis))?;
+            let other = self.head_len(strip, plan, edge, pieces.aligned_if_small)?;
+            head = self.b.select(is_small, other, head)?;
+        }
         if pieces.short.first().is_none_or(|piece| piece.lanes() < SHORT) {
             // One loop mispredicts once, where a head, a main loop and a tail would each.
             let is_short = self.b.binary_const(Op::LeU, count, SHORT.into())?;
@@ -100,10 +116,9 @@ impl<'e> Emitter<'e, '_, '_> {
     }
 
     /// The longest edge that ends on a boundary.
-    fn head_len(&mut self, strip: &mut Strip, plan: &VectorPlan, pieces: &Pieces) -> Result<Value> {
-        let edge = pieces.edge;
+    fn head_len(&mut self, strip: &mut Strip, plan: &VectorPlan, edge: Piece, aligned: Option<u8>) -> Result<Value> {
         let most = self.b.i64(edge.lanes().into())?;
-        let Some(number) = pieces.aligned else { return Ok(most) };
+        let Some(number) = aligned else { return Ok(most) };
         let size = strip.analysis.accesses[usize::from(number)].ty.bytes();
         let slack = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { edge.lanes() };
         let past = self.misalignment(strip, plan, number, (plan.register_bits / 8).min(slack * size))?;
@@ -135,12 +150,8 @@ impl<'e> Emitter<'e, '_, '_> {
         streaming: Block,
     ) -> Result {
         let (analysis, store) = (strip.analysis, strip.analysis.accesses[usize::from(number)]);
-        let strides = analysis.streams.iter().map(|stream| match stream.evolution.stride() {
-            Some(Stride::Known(stride)) => stride.abs(),
-            _ => store.ty.bytes().into(),
-        });
         let (huge, cached) = (self.b.new_block(&[])?, self.b.new_block(&[])?);
-        let is_small = self.b.binary_const(Op::LtU, uncapped, STREAMING_BYTES / strides.sum::<i64>())?;
+        let is_small = self.b.binary_const(Op::LtU, uncapped, STREAMING_BYTES / bytes_per_iteration(analysis))?;
         self.b.require(is_small, huge, &[])?;
         self.b.jump(cached, &[])?;
         if self.b.start(huge) {

@@ -72,8 +72,12 @@ impl<'a> Plan<'a> {
         let has_masks = options.opt == Opt::Full && costs.masked_cost(Op::Store, bytes).is_some();
         let setting = Setting { costs, options, has_masks };
         let mut versions = arena.with_capacity(1)?;
-        let heavy = Version::new(l, Split::Heavy, setting, arena)?;
+        let mut heavy = Version::new(l, Split::Heavy, setting, arena)?;
         let nest = Nest::new(&heavy, setting, arena)?;
+        if nest.as_ref().is_some_and(|nest| nest.jam.is_some()) {
+            // Jammed rows make the code large enough.
+            heavy.unroll = heavy.unroll.min(1);
+        }
         let (splits, splits_range) = (heavy.analysis.splits, heavy.splits_range());
         let can_be_light = splits == 1 && heavy.analysis.has_long_other_side;
         versions.try_push(heavy)?;

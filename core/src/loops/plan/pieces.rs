@@ -60,6 +60,8 @@ pub struct Pieces {
     pub main_lanes: u32,
     /// The access that the head aligns.
     pub aligned: Option<u8>,
+    /// The load that it aligns instead, if the strip fits the first cache.
+    pub aligned_if_small: Option<u8>,
     /// That access is the only store, and nothing reads its stream, so for a huge loop it may bypass the cache.
     pub may_stream: bool,
 }
@@ -125,9 +127,10 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, most_lanes: u32, se
         let smaller = group(short_lanes / 4).filter(|_| cost * short_lanes / lanes <= SHORT_BUDGET);
         (Piece::Overlapped { chunks: 2, lanes: lanes.min(main_lanes / 2) }, [group(short_lanes), smaller])
     };
-    let aligned = aligned_access(analysis, plan).filter(|_| !matches!(edge, Piece::Whole { .. }));
+    let (aligned, aligned_if_small) =
+        if let Piece::Whole { .. } = edge { (None, None) } else { aligned_accesses(analysis, plan) };
     let may_stream = aligned.is_some_and(|number| may_stream(analysis, plan, usize::from(number), edge));
-    Ok(Pieces { short: short.into_iter().flatten().collect(), edge, main_lanes, aligned, may_stream })
+    Ok(Pieces { short: short.into_iter().flatten().collect(), edge, main_lanes, aligned, aligned_if_small, may_stream })
 }
 
 /// The narrowest and the widest lanes that take registers.
@@ -150,17 +153,25 @@ fn lane_widths(plan: &VectorPlan) -> (u32, u32) {
 }
 
 /// A misaligned store costs more than a misaligned load, and a wide access more than a narrow one.
-fn aligned_access(analysis: &Analysis, plan: &VectorPlan) -> Option<u8> {
-    let dense = analysis
-        .accesses
-        .iter()
-        .zip(plan.layouts)
-        .enumerate()
-        .filter(|(_, (_, layout))| layout.placed == Placed::Dense);
-    dense
-        .rev()
-        .max_by_key(|(_, (access, _))| access.ty.bytes() * if access.is_store { 3 } else { 2 })
-        .map(|(number, _)| number as u8)
+///
+/// When a register is a whole cache line, every misaligned access takes two. With several streams to load, the load
+/// ports are then the limit in the first cache, while further out an aligned load gains nothing (measured on Zen 5).
+fn aligned_accesses(analysis: &Analysis, plan: &VectorPlan) -> (Option<u8>, Option<u8>) {
+    const CACHE_LINE_BITS: u32 = 512;
+    let dense = || (0..plan.layouts.len()).rev().filter(|&number| plan.layouts[number].placed == Placed::Dense);
+    let of = |number: usize| &analysis.accesses[number];
+    let Some(best) = dense().max_by_key(|&number| of(number).ty.bytes() * if of(number).is_store { 3 } else { 2 })
+    else {
+        return (None, None);
+    };
+    let mut loads = dense().filter(|&number| !of(number).is_store && of(number).ty.bytes() >= of(best).ty.bytes());
+    let is_updated = of(best).is_store && loads.clone().any(|load| of(load).stream == of(best).stream);
+    match loads.next().filter(|&load| loads.any(|other| of(other).stream != of(load).stream)) {
+        Some(load) if plan.register_bits == CACHE_LINE_BITS && !is_updated => {
+            (of(best).is_store.then_some(best as u8), Some(load as u8))
+        }
+        _ => (Some(best as u8), None),
+    }
 }
 
 fn may_stream(analysis: &Analysis, plan: &VectorPlan, aligned: usize, edge: Piece) -> bool {

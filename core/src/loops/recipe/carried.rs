@@ -175,15 +175,15 @@ impl Classifier<'_, '_> {
             (Some(0), Some(step)) if is_whole(step) => graph.not(condition)?,
             _ => return refuse("an address moves as the data says"),
         };
-        let follows = |&(_, &id): &(usize, &Id)| match graph[id].kind {
+        let follows = |&&id: &&Id| match graph[id].kind {
             Kind::Load(access) | Kind::Store(access) => {
                 let evolution = analysis.stream(&analysis.accesses[usize::from(access)]).evolution;
                 matches!(evolution, Evolution::Cursor { variable, .. } if home == Home::Variable(variable))
             }
             _ => false,
         };
-        let mut accesses = effects.iter().enumerate().filter(follows);
-        let (Some((at, &store)), None) = (accesses.next(), accesses.next()) else {
+        let mut accesses = effects.iter().filter(follows);
+        let (Some(&store), None) = (accesses.next(), accesses.next()) else {
             return refuse("an address moves as the data says");
         };
         let Node { kind, args: [mask, ..], .. } = graph[store];
@@ -194,7 +194,7 @@ impl Classifier<'_, '_> {
         if !matches!(kind, Kind::Store(_)) || !mask.present().is_none_or(is_same) {
             return refuse("an address moves as the data says");
         }
-        effects.try_insert(at, moves)?;
+        graph.nodes[store.index()].args[1] = moves;
         Ok(Rule::Cursor { moves })
     }
 

@@ -23,7 +23,7 @@ pub struct Pending {
 
 pub struct Draft<'a> {
     pub graph: Graph<'a>,
-    /// The accesses and exits in program order, and whatever must come before one.
+    /// The accesses and exits, in program order.
     pub effects: Vec<'a, Id>,
     pub variables: Vec<'a, Pending>,
     pub gathers: Vec<'a, Gather>,

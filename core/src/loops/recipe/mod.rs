@@ -52,7 +52,7 @@ pub enum Kind {
     Gather(u8),
     /// `[_, _, index]`: the gather with this number, from a table of this many times 16 bytes that is read whole.
     Table(u8, u8),
-    /// `[mask, after, value]`
+    /// `[mask, moves, value]`, where `moves` is the mask of its cursor, if it has one.
     Store(u8),
     /// `[mask, after]`: the lanes that leave the loop, or that trap.
     Exit {
