@@ -299,7 +299,7 @@ impl X86 {
             Op::Compress if ty.lanes() <= 8 => custom(5, lanes::compress_by_table),
             Op::Gather if ty.lane_bits() >= 32 && ty.bytes().max(operand.bytes()) >= 16 => {
                 // Microcode on AMD, and no faster than scalar loads on Intel since its fix for Downfall.
-                custom((ty.lanes() * self.by_vendor(2, 5)) as u8 + 4, memory::gather)
+                custom((ty.lanes() * self.by_vendor(4, 7)) as u8 + 4, memory::gather)
             }
             _ => None,
         }

@@ -28,3 +28,14 @@ fn a_variable_hides_it() -> i64 {
     let table = 10;
     return table + len;
 }
+
+extern seg other;
+
+// Both lengths and the distance are constants, so neither a check nor an alias test is left before the short piece.
+// run: table=i32[40] other=i32[40] takes=vector
+// => 1 Ok; digest bf6f8f6f
+// run: other=i32[41] table=other+4 takes=scalar
+// => 1 Ok; digest 3174e366
+fn two_bound_segments() {
+    for i in 0..40 { table.i32[i] = other.i32[i] + 1; }
+}

@@ -38,6 +38,8 @@ use crate::options::{Alias, Options, Verify};
 
 /// How many iterations the loop as written gets when a strip first cannot be run. It doubles while that keeps happening.
 const FIRST_FUEL: i64 = 2;
+/// Up to this much fuel, the loop as written passes a border sooner than a strip could be set up.
+const NARROW_BORDER: i64 = 4;
 
 struct Emitter<'e, 'f, 'c> {
     b: &'e mut Builder<'f>,
@@ -154,6 +156,9 @@ impl<'e> Emitter<'e, '_, '_> {
         let other = if plan.versions.len() > 1 { self.b.new_block(&[])? } else { stuck };
         self.strip(&plan.versions[0], variables, None, [other, stuck], round)?;
         if let Some(version) = plan.versions.get(1).filter(|_| self.b.start(other)) {
+            if plan.versions[0].splits_range() {
+                self.require_within(fuel, NARROW_BORDER + 1, STRIP, stuck)?;
+            }
             // A version that assumes nothing would never hand back to the better one, so it gets fuel too.
             let is_stopgap = plan.versions[0].splits_range() && !version.splits_range();
             let round = if is_stopgap { self.refuelled(header, fuel)? } else { round };

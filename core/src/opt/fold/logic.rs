@@ -1,7 +1,7 @@
 //! Bitwise operations, comparisons and selections.
 
 use super::{Folded, by_constant};
-use crate::ir::{Builder, Op, Type, Value, eval};
+use crate::ir::{Builder, Lane, Op, Type, Value, eval};
 use crate::opt::ranges::decide;
 
 pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
@@ -100,10 +100,29 @@ pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwis
             if is_and { b.binary(Op::And, opposite, otherwise) } else { b.binary(Op::Or, opposite, then) }.map(Some)
         }
         _ => {
-            let rules = [ordered_choice, nested_choice, counting_choice];
+            let rules = [ordered_choice, narrowed_clamp, nested_choice, counting_choice];
             rules.into_iter().find_map(|rule| rule(b, condition, then, otherwise).transpose()).transpose()
         }
     }
+}
+
+/// A clamp whose arms are cut short, as in `if x > 255 { 255 } else { x as u8 }`: narrowing commutes with the choice.
+fn narrowed_clamp(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
+    let lane = b.ty(then).lane();
+    let (Op::LtS | Op::LeS | Op::LtU | Op::LeU, &[low, high]) = (b[condition].op, b.args(condition)) else {
+        return Ok(None);
+    };
+    let widened = |arm: Value| match b.constant(arm) {
+        Some(cut) => {
+            [low, high].into_iter().find(|&bound| b.constant(bound).is_some_and(|bits| lane.normalize(bits) == cut))
+        }
+        None => b.matches(arm, Op::Narrow).map(|[wide]| wide).filter(|&wide| b.ty(wide) == b.ty(low)),
+    };
+    let (Some(then), Some(otherwise)) = (widened(then), widened(otherwise)) else { return Ok(None) };
+    if b.ty(low).lane_bits() <= lane.bits() || lane != Lane::int(lane.bits()) {
+        return Ok(None);
+    }
+    ordered_choice(b, condition, then, otherwise)?.map(|clamp| b.convert(Op::Narrow, clamp, lane)).transpose()
 }
 
 /// Two choices that share an arm, as `&&` and `||` make them, are one. So is a choice to add a truth value.

@@ -369,3 +369,13 @@ fn a_cursor_that_moves_alike_in_all_lanes(d: seg, s: seg, p: bool, n: i64) -> i3
     }
     return at;
 }
+
+// code[avx2,avx512]: vpackuswb
+// sweep: d=u8[n] y=u8[n] v=u8[n]
+// => 33 Ok, 87 OutOfBounds; digest fb3791f0
+fn red_from_yuv(d: seg, y: seg, v: seg, n: i64) {
+    for i in 0..n {
+        let red = (298 * (y.u8[i] as i32 - 16) + 409 * (v.u8[i] as i32 - 128) + 128) >> 8;
+        d.u8[i] = if red < 0 { 0 } else if red > 255 { 255 } else { red as u8 };
+    }
+}

@@ -1,0 +1,117 @@
+// Loops from real jobs: codecs.
+
+// sweep: d=u16[n] s=u32[n]<60000 base=100
+// => 32 Ok, 58 OutOfBounds; digest bd1aa270
+fn frame_of_reference(d: seg, s: seg, base: u32, n: i64) {
+    for i in 0..n { d.u16[i] = (s.u32[i] - base) as u16; }
+}
+
+// sweep: d=i64[n] s=i16[n] first=1700000000
+// => 32 Ok, 58 OutOfBounds; digest 5c354dbc
+fn timestamps_from_deltas(d: seg, s: seg, first: i64, n: i64) {
+    let t = first;
+    for i in 0..n { t += s.i16[i] as i64; d.i64[i] = t; }
+}
+
+// sweep: d=u8[4*n] s=u8[3*n] alphabet=u8[64]
+// => 33 Ok, 87 OutOfBounds; digest 86e04494
+fn base64(d: seg, s: seg, alphabet: seg, n: i64) {
+    for i in 0..n {
+        let a = s.u8[3 * i];
+        let b = s.u8[3 * i + 1];
+        let c = s.u8[3 * i + 2];
+        d.u8[4 * i] = alphabet.u8[a >> 2];
+        d.u8[4 * i + 1] = alphabet.u8[(a << 4 | b >> 4) & 63];
+        d.u8[4 * i + 2] = alphabet.u8[(b << 2 | c >> 6) & 63];
+        d.u8[4 * i + 3] = alphabet.u8[c & 63];
+    }
+}
+
+// sweep: d=u8[n] s=u8[2*n]
+// => 32 Ok, 58 OutOfBounds; digest 1412d394
+fn pack_nibbles(d: seg, s: seg, n: i32) {
+    for i in 0..n { d.u8[i] = s.u8[2 * i] & 15 | s.u8[2 * i + 1] << 4; }
+}
+
+// sweep: s=u16[n]<3
+// => 32 Ok, 28 OutOfBounds; digest 07a67969
+fn count_runs(s: seg, n: i64) -> i64 {
+    let runs = 1;
+    for i in 1..n {
+        if s.u16[i] != s.u16[i - 1] { runs += 1; }
+    }
+    return runs;
+}
+
+// sweep: s=u8[2*n]
+// => 31 Ok, 29 OutOfBounds; digest fe107f0d
+fn internet_checksum(s: seg, n: i64) -> u16 {
+    let sum: u64 = 0;
+    for o in 0..2 * n step 2 { sum += bswap(s.u16@[o]) as u64; }
+    return !(sum % 65535) as u16;
+}
+
+// sweep: row=u8[n] above=u8[n]
+// => 34 Ok, 56 OutOfBounds; digest b1be0433
+fn png_average_filter(row: seg, above: seg, n: i64) {
+    for i in 1..n { row.u8[i] += ((row.u8[i - 1] as i32 + above.u8[i] as i32) >> 1) as u8; }
+}
+
+// sweep: d=u64[n] s=u64[n+1]
+// => 32 Ok, 58 OutOfBounds; digest 4884241d
+fn xor_with_previous(d: seg, s: seg, n: i64) {
+    for i in 1..=n { d.u64[i - 1] = s.u64[i] ^ s.u64[i - 1]; }
+}
+
+// sweep: d=i32[n] s=u32[n]
+// => 32 Ok, 58 OutOfBounds; digest 79f368cb
+fn unzigzag_and_sum(d: seg, s: seg, n: i32) {
+    let total: i32 = 0;
+    for i in 0..n {
+        let z = s.u32[i];
+        total += (z >> 1) as i32 ^ -((z & 1) as i32);
+        d.i32[i] = total;
+    }
+}
+
+// sweep: s=u32[n]
+// => 31 Ok, 29 OutOfBounds; digest 3300d741
+fn bits_needed(s: seg, n: i64) -> u32 {
+    let all: u32 = 0;
+    for i in 0..n { all |= s.u32[i]; }
+    return 32 - clz(all);
+}
+
+// sweep: s=u32[n]
+// => 31 Ok, 29 OutOfBounds; digest 8d79ae44
+fn varint_size(s: seg, n: i64) -> i64 {
+    let size = 0;
+    for i in 0..n {
+        let v = s.u32[i];
+        size += if v < 128 { 1 } else if v < 16384 { 2 } else if v < 2097152 { 3 } else { 5 };
+    }
+    return size;
+}
+
+// sweep: d=i32[n] s=u8[3*n]
+// => 32 Ok, 58 OutOfBounds; digest 61db7d7e
+fn pcm24_to_32(d: seg, s: seg, n: i64) {
+    for i in 0..n { d.i32[i] = (s.u8[3 * i] as i32) << 8 | (s.u8[3 * i + 1] as i32) << 16 | (s.u8[3 * i + 2] as i32) << 24; }
+}
+
+// sweep: d=u8[4*n] s=u32[n]
+// => 32 Ok, 58 OutOfBounds; digest f478f8f3
+fn split_byte_planes(d: seg, s: seg, n: i64) {
+    for i in 0..n {
+        for plane in 0..4 { d.u8[plane * n + i] = (s.u32[i] >> 8 * plane) as u8; }
+    }
+}
+
+// sweep: s=u8[n]
+// => 31 Ok, 29 OutOfBounds; digest 735df9ad
+fn djb2(s: seg, n: i64) -> u32 {
+    let h: u32 = 5381;
+    let i = 0;
+    while i != n { h = (h << 5) + h + s.u8[i] as u32; i += 1; }
+    return h;
+}

@@ -1,0 +1,110 @@
+// Loops from real jobs: images.
+
+// sweep: d=u8[n] s=u8[n] level=128
+// => 32 Ok, 58 OutOfBounds; digest efdca1e4
+fn threshold(d: seg, s: seg, level: i32, n: i64) {
+    for i in 0..n {
+        if s.u8[i] as i32 > level { d.u8[i] = 255; } else { d.u8[i] = 0; }
+    }
+}
+
+// sweep: p=u8[4*n]
+// => 31 Ok, 29 OutOfBounds; digest d83d74fe
+fn premultiply_alpha(p: seg, n: i64) {
+    for i in 0..n {
+        let alpha = p.u8[4 * i + 3] as u32;
+        for c in 0..3 { p.u8[4 * i + c] = ((p.u8[4 * i + c] as u32 * alpha + 127) / 255) as u8; }
+    }
+}
+
+// sweep: d=u16[n] s=u32[n]
+// => 32 Ok, 58 OutOfBounds; digest 01c1d153
+fn to_rgb565(d: seg, s: seg, n: i64) {
+    for i in 0..n {
+        let p = s.u32[i];
+        d.u16[i] = (p >> 8 & 0xf800 | p >> 5 & 0x7e0 | p >> 3 & 0x1f) as u16;
+    }
+}
+
+// sweep: d=u8[n] top=u8[2*n] bottom=u8[2*n]
+// => 33 Ok, 87 OutOfBounds; digest 4a91041f
+fn halve(d: seg, top: seg, bottom: seg, n: i64) {
+    for x in 0..n {
+        let sum = top.u8[2 * x] as u16 + top.u8[2 * x + 1] as u16 + bottom.u8[2 * x] as u16 + bottom.u8[2 * x + 1] as u16;
+        d.u8[x] = ((sum + 2) >> 2) as u8;
+    }
+}
+
+// sweep: d=u8[8*n] s=u8[8*n] rows=8
+// => 36 Ok, 54 OutOfBounds; digest d2b3fa53
+fn edges(d: seg, s: seg, rows: i32, n: i32) {
+    for y in 1..rows - 1 {
+        for x in 1..n - 1 {
+            let across = s.u8[y * n + x + 1] as i32 - s.u8[y * n + x - 1] as i32;
+            let down = s.u8[(y + 1) * n + x] as i32 - s.u8[(y - 1) * n + x] as i32;
+            d.u8[y * n + x] = min(abs(across) + abs(down), 255) as u8;
+        }
+    }
+}
+
+// sweep: a=u8[n] b=u8[n]
+// => 32 Ok, 58 OutOfBounds; digest fa049f0a
+fn squared_error(a: seg, b: seg, n: i64) -> i64 {
+    let sum = 0;
+    for i in 0..n {
+        let e = a.u8[i] as i32 - b.u8[i] as i32;
+        sum += (e * e) as i64;
+    }
+    return sum;
+}
+
+// sweep: d=u32[n] sprite=u32[n]<2
+// => 36 Ok, 54 OutOfBounds; digest ee883781
+fn blit_with_key(d: seg, sprite: seg, n: i64) {
+    for i in 0..n {
+        if sprite.u32[i] != 0 { d.u32[i] = sprite.u32[i]; }
+    }
+}
+
+// sweep: d=u8[n] s=u8[n] curve=u8[256]
+// => 36 Ok, 84 OutOfBounds; digest 2d497c87
+fn gamma(d: seg, s: seg, curve: seg, n: i32) {
+    for i in 0..n { d.u8[i] = curve.u8[s.u8[i]]; }
+}
+
+// sweep: d=u8[n] s=u8[n+2]
+// => 32 Ok, 58 OutOfBounds; digest 53bd0532
+fn erode(d: seg, s: seg, n: i64) {
+    for x in 0..n { d.u8[x] = min(min(s.u8[x], s.u8[x + 1]), s.u8[x + 2]); }
+}
+
+// sweep: d=u8[3*n] r=u8[n] g=u8[n] b=u8[n]
+// => 34 Ok, 116 OutOfBounds; digest 29e0ca46
+fn planes_to_rgb(d: seg, r: seg, g: seg, b: seg, n: i64) {
+    let o = 0;
+    for i in 0..n { d.u8[o] = r.u8[i]; d.u8[o + 1] = g.u8[i]; d.u8[o + 2] = b.u8[i]; o += 3; }
+}
+
+// sweep: d=u32[8*n] s=u32[8*n] rows=8
+// => 32 Ok, 58 OutOfBounds; digest a49ee4c3
+fn mirror(d: seg, s: seg, rows: i64, n: i64) {
+    for y in 0..rows {
+        for x in 0..n { d.u32[y * n + x] = s.u32[y * n + n - 1 - x]; }
+    }
+}
+
+// sweep: d=u8[n] frames=u8[8*n] rows=8
+// => 32 Ok, 58 OutOfBounds; digest 4301184c
+fn brightest_of_frames(d: seg, frames: seg, rows: i64, n: i64) {
+    for f in 0..rows {
+        for x in 0..n { d.u8[x] = max(d.u8[x], frames.u8[f * n + x]); }
+    }
+}
+
+// sweep: depth=f32[n] color=u32[n] z=f32[n] ink=7
+// => 37 Ok, 83 OutOfBounds; digest b2e6b27a
+fn depth_test(depth: seg, color: seg, z: seg, ink: u32, n: i64) {
+    for i in 0..n {
+        if z.f32[i] <= depth.f32[i] { depth.f32[i] = z.f32[i]; color.u32[i] = ink; }
+    }
+}

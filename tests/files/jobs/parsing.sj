@@ -1,0 +1,105 @@
+// Loops from real jobs: parsing.
+
+// sweep: s=u8[n]<30
+// => 31 Ok, 29 OutOfBounds; digest 415b815b
+fn find_quote_or_escape(s: seg, n: i64) -> i64 {
+    let i = 0;
+    while i < n && s.u8[i] != 34 && s.u8[i] != 92 { i += 1; }
+    return i;
+}
+
+// sweep: s=u8[n]=32
+// => 31 Ok, 29 OutOfBounds; digest 541f102e
+fn trim_end(s: seg, n: i64) -> i64 {
+    let end = n;
+    while end > 0 && s.u8[end - 1] == 32 { end -= 1; }
+    return end;
+}
+
+// sweep: s=u8[n]
+// => 31 Ok, 29 OutOfBounds; digest 5f1cee26
+fn count_code_points(s: seg, n: i64) -> i64 {
+    let count = 0;
+    for i in 0..n { count += (s.u8[i] & 0xc0 != 0x80) as i64; }
+    return count;
+}
+
+// sweep: at=u32[n] s=u8[n]<50
+// => 61 Ok, 29 OutOfBounds; digest 2eb8ae6f
+fn index_commas(at: seg, s: seg, n: i64) -> i64 {
+    let found = 0;
+    for i in 0..n {
+        if s.u8[i] == 44 { at.u32[found] = i as u32; found += 1; }
+    }
+    return found;
+}
+
+// sweep: d=u16[n] s=u8[n]<128
+// => 32 Ok, 58 OutOfBounds; digest 0f113c37
+fn widen_while_ascii(d: seg, s: seg, n: i64) -> i64 {
+    for i in 0..n {
+        if s.u8[i] > 127 { return i; }
+        d.u16[i] = s.u8[i] as u16;
+    }
+    return n;
+}
+
+// sweep: s=u8[n]=55
+// => 31 Ok, 29 OutOfBounds; digest 25823719
+fn parse_digits(s: seg, n: i64) -> u64 {
+    let value: u64 = 0;
+    for i in 0..n {
+        let digit = s.u8[i] - 48;
+        if digit > 9 { break; }
+        value = 10 * value + digit as u64;
+    }
+    return value;
+}
+
+// sweep: s=u8[n+1]<13
+// => 33 Ok, 27 OutOfBounds; digest d57bae97
+fn find_crlf(s: seg, n: i64) -> i64 {
+    for i in 0..n {
+        if s.u8[i] == 13 && s.u8[i + 1] == 10 { return i; }
+    }
+    return -1;
+}
+
+// sweep: a=u8[n]=97 b=u8[n]=65
+// => 32 Ok, 58 OutOfBounds; digest ae00bd79
+fn equal_ignoring_case(a: seg, b: seg, n: i64) -> i32 {
+    for i in 0..n {
+        if a.u8[i] | 32 != b.u8[i] | 32 { return 0; }
+    }
+    return 1;
+}
+
+// sweep: s=u8[n]
+// => 31 Ok, 29 OutOfBounds; digest f42f4322
+fn last_slash(s: seg, n: i64) -> i64 {
+    let at = -1;
+    for i in 0..n {
+        if s.u8[i] == 47 { at = i; }
+    }
+    return at;
+}
+
+// sweep: s=u8[n]<128
+// => 31 Ok, 29 OutOfBounds; digest 08f78d0e
+fn deepest_nesting(s: seg, n: i64) -> i32 {
+    let depth: i32 = 0;
+    let deepest: i32 = 0;
+    for i in 0..n {
+        if s.u8[i] == 40 { depth += 1; } else if s.u8[i] == 41 { depth -= 1; }
+        deepest = max(deepest, depth);
+    }
+    return deepest;
+}
+
+// sweep: s=u8[n]
+// => 31 Ok, 29 OutOfBounds; digest ce820a6d
+fn blank_controls(s: seg, n: i64) {
+    for i in 0..n {
+        if s.u8[i] < 32 { s.u8[i] = 32; }
+    }
+}

@@ -1,0 +1,131 @@
+// Loops from real jobs: columnar queries.
+
+// sweep: d=u8[n] s=i32[n]<1000 lo=100 hi=600
+// => 32 Ok, 58 OutOfBounds; digest 1a0a44a6
+fn between(d: seg, s: seg, lo: i32, hi: i32, n: i64) {
+    for i in 0..n { d.u8[i] = (s.i32[i] >= lo && s.i32[i] <= hi) as u8; }
+}
+
+// sweep: d=f64[n] a=f64[n] valid=u8[n]<2 fallback=0.0
+// => 37 Ok, 83 OutOfBounds; digest 4c0f08b7
+fn coalesce(d: seg, a: seg, valid: seg, fallback: f64, n: i64) {
+    for i in 0..n { d.f64[i] = if valid.u8[i] != 0 { a.f64[i] } else { fallback }; }
+}
+
+// sweep: out=i64[2] v=i64[n]<1000000 day=i32[n]<365 from=100
+// => 33 Ok, 87 OutOfBounds; digest dded8466
+fn sum_and_count_where(out: seg, v: seg, day: seg, from: i32, n: i64) {
+    let sum = 0;
+    let count = 0;
+    for i in 0..n {
+        if day.i32[i] >= from { sum += v.i64[i]; count += 1; }
+    }
+    out.i64[0] = sum;
+    out.i64[1] = count;
+}
+
+// sweep: d=f64[n] s=f64[n]
+// => 60 Ok, 30 OutOfBounds; digest a474bf39
+fn keep_positive(d: seg, s: seg, n: i64) -> i64 {
+    let kept = 0;
+    let i = 0;
+    while i < n {
+        let v = s.f64[i];
+        i += 1;
+        if v <= 0.0 { continue; }
+        d.f64[kept] = v;
+        kept += 1;
+    }
+    return kept;
+}
+
+// sweep: d=i32[n] offsets=i32[n+1]
+// => 32 Ok, 58 OutOfBounds; digest 03b2bd0c
+fn string_lengths(d: seg, offsets: seg, n: i32) {
+    for i in 0..n { d.i32[i] = offsets.i32[i + 1] - offsets.i32[i]; }
+}
+
+// sweep: d=i32[n] a=i32[n]<30000 b=i32[n]<30000
+// => 33 Ok, 87 OutOfBounds; digest 983f6c4d
+fn multiply_exact(d: seg, a: seg, b: seg, n: i64) {
+    for i in 0..n { d.i32[i] = checked_mul(a.i32[i], b.i32[i]); }
+}
+
+// sweep: d=u32[n] keys=u32[n]
+// => 32 Ok, 58 OutOfBounds; digest ef3f57b7
+fn hash_partition(d: seg, keys: seg, n: i64) {
+    for i in 0..n { d.u32[i] = rotl(keys.u32[i] * 0xcc9e2d51, 15) * 0x1b873593 % 1000; }
+}
+
+// sweep: d=i64[n] s=i64[1000] rows_wanted=u32[n]<1000
+// => 36 Ok, 84 OutOfBounds; digest 61e2a6a9
+fn take(d: seg, s: seg, rows_wanted: seg, n: i64) {
+    for i in 0..n { d.i64[i] = s.i64[rows_wanted.u32[i]]; }
+}
+
+// sweep: d=f64[n] price=f64[n] discount=f64[n] tax=f64[n]
+// => 34 Ok, 116 OutOfBounds; digest a3b8dd0f
+fn charge(d: seg, price: seg, discount: seg, tax: seg, n: i64) {
+    for i in 0..n { d.f64[i] = price.f64[i] * (1.0 - discount.f64[i]) * (1.0 + tax.f64[i]); }
+}
+
+// sweep: s=i16[n]<20 a=3 b=7 c=11
+// => 31 Ok, 29 OutOfBounds; digest 69e7aa7e
+fn count_in_list(s: seg, a: i16, b: i16, c: i16, n: i64) -> i64 {
+    let count = 0;
+    for i in 0..n {
+        if s.i16[i] == a || s.i16[i] == b || s.i16[i] == c { count += 1; }
+    }
+    return count;
+}
+
+// sweep: v=i64[n] is_null=u8[n]<2
+// => 36 Ok, 54 OutOfBounds; digest 16a2dd8c
+fn greatest_not_null(v: seg, is_null: seg, n: i64) -> i64 {
+    let best = -9223372036854775807;
+    for i in 0..n {
+        if is_null.u8[i] != 0 { continue; }
+        if v.i64[i] > best { best = v.i64[i]; }
+    }
+    return best;
+}
+
+// sweep: d=i32[n] seconds=i32[n]
+// => 32 Ok, 58 OutOfBounds; digest 038062e7
+fn hour_of_day(d: seg, seconds: seg, n: i64) {
+    for i in 0..n { d.i32[i] = seconds.i32[i] % 86400 / 3600; }
+}
+
+// sweep: d=i16[n] s=i64[n]<30000
+// => 32 Ok, 58 OutOfBounds; digest cbe26391
+fn narrow_or_fail(d: seg, s: seg, n: i64) -> i64 {
+    for i in 0..n {
+        if s.i64[i] != s.i64[i] as i16 as i64 { return i; }
+        d.i16[i] = s.i64[i] as i16;
+    }
+    return -1;
+}
+
+// sweep: d=u32[n] s=u32[n+1]<4
+// => 41 Ok, 49 OutOfBounds; digest b06a9a60
+fn distinct_of_sorted(d: seg, s: seg, n: i64) -> i64 {
+    let kept = 0;
+    for i in 0..n {
+        if s.u32[i + 1] != s.u32[i] { d.u32[kept] = s.u32[i + 1]; kept += 1; }
+    }
+    return kept;
+}
+
+// sweep: a=u64[n] b=u64[n]
+// => 32 Ok, 58 OutOfBounds; digest 82661084
+fn intersect_bitmaps(a: seg, b: seg, n: i64) -> i64 {
+    let members = 0;
+    for i in 0..n { a.u64[i] &= b.u64[i]; members += popcount(a.u64[i]) as i64; }
+    return members;
+}
+
+// sweep: d=f32[1000] at=u16[n]<1000 v=f32[n]
+// => 37 Ok, 83 OutOfBounds; digest bedc1d7d
+fn scatter(d: seg, at: seg, v: seg, n: i64) {
+    for i in 0..n { d.f32[at.u16[i]] = v.f32[i]; }
+}

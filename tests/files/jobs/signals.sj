@@ -1,0 +1,92 @@
+// Loops from real jobs: signals.
+
+// sweep: d=i16[n] a=i16[n] b=i16[n]
+// => 33 Ok, 87 OutOfBounds; digest 70e180ed
+fn mix(d: seg, a: seg, b: seg, n: i64) {
+    for i in 0..n { d.i16[i] = max(min(a.i16[i] as i32 + b.i16[i] as i32, 32767), -32768) as i16; }
+}
+
+// sweep: s=i16[n]
+// => 31 Ok, 29 OutOfBounds; digest 7f958ca4
+fn zero_crossings(s: seg, n: i64) -> i32 {
+    let count: i32 = 0;
+    let was_negative = false;
+    for i in 0..n {
+        let is_negative = s.i16[i] < 0;
+        if is_negative != was_negative { count += 1; }
+        was_negative = is_negative;
+    }
+    return count;
+}
+
+// sweep: s=f32[n]
+// => 31 Ok, 29 OutOfBounds; digest 3bc5f2ab
+fn loudest_sample(s: seg, n: i64) -> i64 {
+    let peak: f32 = 0.0;
+    let at = 0;
+    for i in 0..n {
+        if abs(s.f32[i]) > peak { peak = abs(s.f32[i]); at = i; }
+    }
+    return at;
+}
+
+// sweep: d=f32[n] s=f32[n] slope=0.001
+// => 32 Ok, 58 OutOfBounds; digest e9ebf630
+fn fade_in(d: seg, s: seg, slope: f32, n: i32) {
+    for i in 0..n { d.f32[i] = s.f32[i] * min(i as f32 * slope, 1.0); }
+}
+
+// sweep: d=f32[n] s=f32[2*n]
+// => 32 Ok, 58 OutOfBounds; digest 09eebe9f
+fn magnitudes(d: seg, s: seg, n: i64) {
+    for i in 0..n { d.f32[i] = sqrt(s.f32[2 * i] * s.f32[2 * i] + s.f32[2 * i + 1] * s.f32[2 * i + 1]); }
+}
+
+// sweep: out=f64[2] s=f64[n]
+// => 61 Ok, 29 OutOfBounds; digest a062d311
+#[reassoc]
+fn moments(out: seg, s: seg, n: i64) -> f64 {
+    let sum = 0.0;
+    let squares = 0.0;
+    for i in 0..n { sum += s.f64[i]; squares += s.f64[i] * s.f64[i]; }
+    return squares - sum;
+}
+
+// sweep: d=i16[n] s=i16[n] gain=12000
+// => 32 Ok, 58 OutOfBounds; digest 63d990c0
+fn volume(d: seg, s: seg, gain: i16, n: i64) {
+    for i in 0..n { d.i16[i] = ((s.i16[i] as i32 * gain as i32) >> 15) as i16; }
+}
+
+// sweep: d=f32[n] s=i16[2*n]
+// => 32 Ok, 58 OutOfBounds; digest 9e5278bb
+fn stereo_to_mono(d: seg, s: seg, n: i64) {
+    for i in 0..n { d.f32[i] = (s.i16[2 * i] as i32 + s.i16[2 * i + 1] as i32) as f32 * 0.0000152587890625; }
+}
+
+// sweep: s=i16[n+7] lag=7
+// => 31 Ok, 29 OutOfBounds; digest 556c6881
+fn autocorrelation(s: seg, lag: i64, n: i64) -> i64 {
+    let sum = 0;
+    for i in 0..n { sum += (s.i16[i] as i32 * s.i16[i + lag] as i32) as i64; }
+    return sum;
+}
+
+// sweep: d=i32[n] s=i32[n]
+// => 32 Ok, 58 OutOfBounds; digest e48ab195
+fn peak_hold(d: seg, s: seg, n: i64) {
+    let peak: i32 = 0;
+    for i in 0..n { peak = max(peak, abs(s.i32[i] >> 1)); d.i32[i] = peak; }
+}
+
+// sweep: d=i8[n] s=f32[n] scale=100.0
+// => 32 Ok, 58 OutOfBounds; digest c878907c
+fn quantize(d: seg, s: seg, scale: f32, n: i64) {
+    for i in 0..n { d.i8[i] = round(s.f32[i] * scale) as i8; }
+}
+
+// sweep: d=f32[n] s=f32[n]
+// => 32 Ok, 58 OutOfBounds; digest 1a571290
+fn pre_emphasis(d: seg, s: seg, n: i64) {
+    for i in 0..n { d.f32[i] = s.f32[i] - 0.97 * if i > 0 { s.f32[i - 1] } else { 0.0 }; }
+}
