@@ -48,13 +48,16 @@ pub fn scalar_unroll(analysis: &Analysis) -> u32 {
     let weight = |value: Value| match f[value].op {
         _ if analysis.evolution(value).is_predictable() || analysis.outcome(value) != Outcome::Open => 0,
         Op::Poll => 0,
+        // A comparison is fused with its branch, or gone with it.
+        op if op.shape() == Shape::IntTest => 0,
         Op::CallHost | Op::CallPure | Op::Allocate | Op::DivS | Op::DivU | Op::RemS | Op::RemU => 32,
         _ => 1,
     };
     let branches = analysis.blocks.iter().filter(|&&block| analysis.successors(block).len() == 2).count();
     match analysis.instructions().map(weight).sum::<usize>() + 3 * branches {
-        0..=10 => 4,
-        11..=20 => 2,
+        0..=3 => 8,
+        4..=8 => 4,
+        9..=18 => 2,
         _ => 1,
     }
 }
