@@ -8,6 +8,14 @@ rom:    lgdtl %cs:descriptors - rom
         mov %ax, %ds
         mov %ax, %es
         mov %ax, %ss
+
+        # Bochs 2.7 hands out its memory in blocks, in the order that they are first touched, but it has loaded the
+        # image as if they were in order already.
+        mov $0x100000, %esi
+1:      mov (%esi), %al
+        add $0x1000, %esi
+        cmp $0x2000000, %esi
+        jb 1b
         ljmpl $8, $0x100000
 
         .balign 8

@@ -103,12 +103,13 @@ impl<'s> Case<'s> {
         Ok(scopes.iter().flat_map(|scope| cuts.iter().map(|&cut| Run { scope: scope.clone(), cut })).collect())
     }
 
-    pub fn inputs(&self, kernel: &Kernel, run: &Run) -> Result<Inputs<'s>> {
+    /// An image of more than `longest` bytes is left empty.
+    pub fn inputs(&self, kernel: &Kernel, run: &Run, longest: usize) -> Result<Inputs<'s>> {
         let mut inputs = Inputs::default();
         let (arrays, views): (Vec<_>, Vec<_>) = self.segments(kernel).partition(|(_, text)| text.contains(['[', ':']));
         for (name, text) in arrays.into_iter().chain(views) {
             let (image, offset) = if text.contains(['[', ':']) {
-                inputs.images.push(image(name, text, run)?);
+                inputs.images.push(image(name, text, run, longest)?);
                 (inputs.images.len() - 1, 0)
             } else {
                 let (whole, offset) = text.split_once('+').ok_or(format!("`{text}` is no array and no view"))?;
@@ -156,7 +157,7 @@ fn encode(ty: Type, numbers: impl IntoIterator<Item = Number>) -> Result<Vec<u8>
 }
 
 /// `T:1,2,3`, or `T[count]` and then nothing, `<bound`, `=value` or `!`.
-fn image<'s>(name: &'s str, text: &str, run: &Run) -> Result<Image<'s>> {
+fn image<'s>(name: &'s str, text: &str, run: &Run, longest: usize) -> Result<Image<'s>> {
     let (element, rest) = text.split_at(text.find(['[', ':']).unwrap_or_default());
     let element = Type::from_name(element).ok_or(format!("`{element}` is not a type"))?;
     let Some((count, filling)) = rest[1..].split_once(']') else {
@@ -165,7 +166,9 @@ fn image<'s>(name: &'s str, text: &str, run: &Run) -> Result<Image<'s>> {
     };
     let count = run.scope.evaluate(count)?.int()?.max(0) as usize;
     let mut image = Image { name, element, len: count * element.bytes() as usize, bytes: Vec::new() };
-    if image.is_huge() {
+    if image.len > longest {
+        return Ok(image);
+    } else if image.is_huge() {
         return if filling == "=0" { Ok(image) } else { Err(format!("`{name}` is huge, so it must be `=0`")) };
     }
     image.bytes = fill(element, count, filling, name, &run.scope)?;

@@ -129,7 +129,8 @@ impl Runner<'_> {
             let (mut summary, mut made) = (Summary::default(), 0);
             for run in runs.iter().skip(runs.len().min(self.stride) / 2).step_by(self.stride) {
                 let what = format!("line {},{run}", case.line);
-                let inputs = case.inputs(kernel, run).map_err(|cause| format!("{what}: {cause}"))?;
+                let inputs =
+                    case.inputs(kernel, run, self.longest_segment).map_err(|cause| format!("{what}: {cause}"))?;
                 let fits = inputs.images.iter().all(|image| image.len <= self.longest_segment);
                 match if fits { session.compare(&engines, case, &inputs, &what)? } else { None } {
                     Some(outcome) => (_, made) = (summary.add(&outcome, &inputs), made + 1),

@@ -14,7 +14,7 @@ use segjit_filetest::{FILES, Runner, Unguarded, parse};
 
 /// Emulators are slow, so each line of inputs makes only a share of its runs, on short segments.
 const STRIDE: usize = 7;
-const LONGEST_SEGMENT: usize = 16 << 10;
+const LONGEST_SEGMENT: usize = 4 << 10;
 
 #[global_allocator]
 static ALLOCATOR: LockedHeap = LockedHeap::empty();
