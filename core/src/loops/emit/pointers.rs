@@ -1,5 +1,6 @@
-//! Addresses in the loops of a strip. No access has arithmetic of its own: it is a base plus the scaled counter where
-//! the target has such a mode, and otherwise an offset from a pointer that moves once each time round.
+//! Addresses in the loops of a strip. No access has arithmetic of its own. Where the target has indexed addresses, it is a
+//! base plus the scaled counter, or plus an offset that streams of one stride share. Otherwise it has a pointer.
+//! Offsets and pointers move once each time round.
 
 use super::{Emitter, Strip};
 use crate::arena::Vec;
@@ -9,13 +10,20 @@ use crate::loops::analysis::Evolution;
 use crate::loops::arithmetic::Stride;
 
 impl<'e> Emitter<'e, '_, '_> {
-    /// Calls `job` for each stream that needs a pointer, in `strip` and in the rows jammed with it.
+    /// The stream whose moving offset this one uses, if it has no pointer of its own.
+    fn leader(&self, strip: &Strip, stream: usize) -> Option<usize> {
+        let (streams, own) = (&strip.analysis.streams, strip.analysis.streams[stream].evolution);
+        let is_shared = self.has_indexed_addresses && matches!(own, Evolution::Linear(Stride::Known(_)));
+        streams.iter().position(|other| other.evolution == own).filter(|_| is_shared)
+    }
+
+    /// Calls `job` for each stream that has something to move, in `strip` and in the rows jammed with it.
     fn each_pointer(&mut self, strip: &mut Strip, job: &mut dyn FnMut(&mut Self, &mut Strip, u8) -> Result) -> Result {
         let mut later_rows = core::mem::replace(&mut self.jammed, self.arena.vec());
         for (number, stream) in strip.analysis.streams.iter().enumerate() {
-            let is_indexed = self.has_indexed_addresses
-                && matches!(stream.evolution, Evolution::Linear(Stride::Known(1 | 2 | 4 | 8)));
-            if matches!(stream.evolution, Evolution::Linear(_)) && !is_indexed {
+            let is_scaled = matches!(stream.evolution, Evolution::Linear(Stride::Known(1 | 2 | 4 | 8)));
+            let moves = self.leader(strip, number).is_none_or(|leader| leader == number && !is_scaled);
+            if matches!(stream.evolution, Evolution::Linear(_)) && moves {
                 job(self, strip, number as u8)?;
                 later_rows.iter_mut().try_for_each(|row| job(self, row, number as u8))?;
             }
@@ -30,7 +38,9 @@ impl<'e> Emitter<'e, '_, '_> {
         self.each_pointer(strip, &mut |e, strip, stream| {
             let stride = e.stream_stride(strip, stream)?;
             let [base, index] = e.locate(strip, stream, state[0], stride)?;
-            Ok(values.try_push(e.b.binary(Op::Add, base, index)?)?)
+            let first =
+                if e.leader(strip, stream.into()).is_some() { index } else { e.b.binary(Op::Add, base, index)? };
+            Ok(values.try_push(first)?)
         })?;
         let (header, mut params) = self.begin_loop(&values)?;
         let mut pointers = params[state.len()..].iter();
@@ -42,25 +52,41 @@ impl<'e> Emitter<'e, '_, '_> {
         Ok((header, params))
     }
 
-    /// After `len` more iterations, goes round while fewer than `end` are done, and otherwise goes on.
-    pub fn close_walk(&mut self, strip: &mut Strip, header: Block, state: &[Value], len: i64, end: Value) -> Result {
+    /// After `len` more iterations, goes round while fewer than `end` are done. Otherwise goes on, and gives how many are.
+    pub fn close_walk(
+        &mut self,
+        strip: &mut Strip,
+        header: Block,
+        state: &[Value],
+        len: i64,
+        end: Value,
+    ) -> Result<Value> {
         let mut values = self.joined(state, &[])?;
+        // A rising offset can count the iterations too, which may leave the counter dead.
+        let (mut position, mut shift) = (state[0], 0);
         self.each_pointer(strip, &mut |e, strip, stream| {
-            let (pointer, stride) = (
-                core::mem::replace(&mut strip.pointers[usize::from(stream)], Value::NONE),
-                e.stream_stride(strip, stream)?,
-            );
+            let pointer = core::mem::replace(&mut strip.pointers[usize::from(stream)], Value::NONE);
+            let stride = e.stream_stride(strip, stream)?;
             let travel = e.b.binary_const(Op::Mul, stride, len)?;
-            Ok(values.try_push(e.b.binary(Op::Add, pointer, travel)?)?)
+            let moved = e.b.binary(Op::Add, pointer, travel)?;
+            let scale = e.b.constant(stride).filter(|&stride| stride > 0 && stride.count_ones() == 1);
+            if let Some(scale) = scale.filter(|_| e.leader(strip, stream.into()).is_some()) {
+                (position, shift) = (moved, scale.ilog2().into());
+            }
+            Ok(values.try_push(moved)?)
         })?;
-        let is_done = self.b.binary(Op::LeS, end, state[0])?;
-        self.b.require(is_done, header, &values)
+        let end = self.b.binary_const(Op::Shl, end, shift)?;
+        let is_done = self.b.binary(Op::LeS, end, position)?;
+        self.b.require(is_done, header, &values)?;
+        self.b.binary_const(Op::ShrU, position, shift)
     }
 
     /// A base and an index whose sum is a stream's address in iteration `j`. Inside a walk, `j` is its counter.
     pub fn locate(&mut self, strip: &mut Strip, stream: u8, j: Value, stride: Value) -> Result<[Value; 2]> {
-        match strip.pointers[usize::from(stream)] {
+        let leader = self.leader(strip, stream.into());
+        match strip.pointers[leader.unwrap_or(stream.into())] {
             Value::NONE => Ok([self.stream_start(strip, stream)?, self.b.binary(Op::Mul, j, stride)?]),
+            offset if leader.is_some() => Ok([self.stream_start(strip, stream)?, offset]),
             pointer => Ok([pointer, self.b.i64(0)?]),
         }
     }

@@ -7,11 +7,17 @@ use crate::ir::{Block, Counter, Op, Value};
 use crate::loops::plan::SHORT;
 
 impl Emitter<'_, '_, '_> {
-    /// From a block whose parameters are the iterations done, fewer than `count`, and the carried variables.
-    /// `done` takes the same.
-    pub fn scalar_strip(&mut self, strip: &mut Strip, unroll: u32, count: Value, done: Block) -> Result {
+    /// `start` is the iterations done, fewer than `count`, and the carried variables. `done` takes the same.
+    pub fn scalar_strip(
+        &mut self,
+        strip: &mut Strip,
+        start: &[Value],
+        unroll: u32,
+        count: Value,
+        done: Block,
+    ) -> Result {
         self.count(Counter::ScalarStrips)?;
-        let mut state = self.params(self.b.current())?;
+        let mut state = self.joined(start, &[])?;
         if unroll > 1 {
             // Two loops mispredict two exits, which a short strip cannot afford.
             let (rolled, left) = (self.block_for(&state)?, self.b.binary(Op::Sub, count, state[0])?);
@@ -30,7 +36,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Runs `unroll` iterations at a time, once and then while fewer than `end` are done.
-    pub fn scalar_loop(&mut self, strip: &mut Strip, state: &[Value], unroll: i64, end: Value, done: Block) -> Result {
+    fn scalar_loop(&mut self, strip: &mut Strip, state: &[Value], unroll: i64, end: Value, done: Block) -> Result {
         let (mut values, carried) = (self.joined(state, &[])?, state.len());
         if let Some(recurrence) = strip.analysis.recurrence {
             let store = strip.analysis.accesses[usize::from(recurrence.store)];
@@ -53,7 +59,7 @@ impl Emitter<'_, '_, '_> {
             variables[1..].copy_from_slice(&next);
         }
         values[0] = self.b.binary(Op::Add, j, len)?;
-        self.close_walk(strip, header, &values, unroll, end)?;
+        values[0] = self.close_walk(strip, header, &values, unroll, end)?;
         self.b.jump(done, &values[..carried])
     }
 }

@@ -1,5 +1,5 @@
 //! The usual case comes first: the whole loop is short and safe, and one vector piece without a branch runs it.
-//! A loop that has no such piece gets one plain scalar loop.
+//! A loop that has no such piece gets scalar code, for a whole strip if it has no vector code at all.
 
 use super::body::Run;
 use super::{Emitter, Round, Strip};
@@ -24,19 +24,33 @@ impl Emitter<'_, '_, '_> {
     pub fn short_loop(&mut self, plan: &Plan, initial: &[Value], long: Round) -> Result {
         let unfit = self.b.new_block(&[])?;
         match plan.short_version() {
-            Some(version) => self.short_version(version, initial, unfit, long)?,
+            Some(version) => {
+                self.short_version(version, !core::ptr::eq(version, &plan.versions[0]), initial, unfit, long)?
+            }
             None => self.b.jump(unfit, &[])?,
         }
         let none = self.b.i64(0)?;
         if self.b.start(unfit) { self.go_round(long, initial, none) } else { Ok(()) }
     }
 
-    fn short_version(&mut self, version: &Version, initial: &[Value], unfit: Block, long: Round) -> Result {
+    fn short_version(
+        &mut self,
+        version: &Version,
+        is_spare: bool,
+        initial: &[Value],
+        unfit: Block,
+        long: Round,
+    ) -> Result {
         let (analysis, vector) =
             (&version.analysis, version.vector.as_ref().ok().filter(|plan| !plan.pieces.short.is_empty()));
         let strip = &mut Strip::new(analysis, initial, self.arena)?;
+        let (most, unroll) = match vector {
+            Some(plan) => (plan.pieces.short[0].lanes().into(), 1),
+            None if version.vector.is_ok() || is_spare => (SHORT.into(), 1),
+            None => (version.strip, version.unroll),
+        };
         let steps = self.count_steps(strip, Bound::is_exit, &|_| unfit)?;
-        self.require_within(steps, 0, i64::from(vector.map_or(SHORT, |plan| plan.pieces.short[0].lanes())) - 1, unfit)?;
+        self.require_within(steps, 0, most - 1, unfit)?;
         self.require_no_interrupt(unfit)?;
         self.unless_nest_is_safe(|e| {
             e.require_invariants(strip, &|_| unfit)?;
@@ -45,7 +59,7 @@ impl Emitter<'_, '_, '_> {
         })?;
         let short =
             Short { count: self.b.binary_const(Op::Add, steps, 1)?, is_spent: analysis.has_exact_count(), unfit, long };
-        let Some(plan) = vector else { return self.short_scalar(strip, short) };
+        let Some(plan) = vector else { return self.short_scalar(strip, unroll, short) };
         for (number, &piece) in plan.pieces.short.iter().enumerate() {
             let shorter = if number + 1 < plan.pieces.short.len() { self.b.new_block(&[])? } else { unfit };
             if piece.least() > 1 {
@@ -61,12 +75,11 @@ impl Emitter<'_, '_, '_> {
         Ok(())
     }
 
-    fn short_scalar(&mut self, strip: &mut Strip, short: Short) -> Result {
-        self.count(Counter::ScalarStrips)?;
+    fn short_scalar(&mut self, strip: &mut Strip, unroll: u32, short: Short) -> Result {
         let none = self.b.i64(0)?;
         let start = self.joined(&[none], &self.carried_values(strip)?)?;
         let done = self.block_for(&start)?;
-        self.scalar_loop(strip, &start, 1, short.count, done)?;
+        self.scalar_strip(strip, &start, unroll, short.count, done)?;
         if self.b.start(done) {
             let state = self.params(done)?;
             self.finish(strip, short.count, &state[1..], short.is_spent, short.long)?;

@@ -17,7 +17,7 @@ pub struct Strip<'s> {
     known: &'s mut [[Value; 2]],
     /// By stream: its address in iteration 0.
     starts: &'s mut [Value],
-    /// By stream: inside a loop that moves a pointer along it, its address in the first of the iterations being emitted.
+    /// By stream: inside a loop that moves a pointer along it, its address, or its offset, in the first of the iterations being emitted.
     pub pointers: &'s mut [Value],
     /// By access: what vector code has loaded from a fixed address.
     pub fixed_loads: &'s mut [Value],

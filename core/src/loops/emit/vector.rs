@@ -3,7 +3,7 @@
 
 use super::body::Run;
 use super::{Emitter, Strip};
-use crate::arena::Vec;
+
 use crate::error::Result;
 use crate::ir::{Block, Counter, Op, Type, Value};
 use crate::loops::analysis::Analysis;
@@ -214,8 +214,8 @@ impl<'e> Emitter<'e, '_, '_> {
         let run = Run { is_streaming, on_exit, ..Run::plain(Piece::Whole { lanes }, params[0], len) };
         let (_, state) = self.piece(strip, plan, run, &params[1..])?;
         let next = self.b.binary(Op::Add, params[0], len)?;
-        let state: Vec<Value> = self.joined(&[next], &state)?;
-        self.close_walk(strip, header, &state, lanes.into(), end)?;
+        let mut state = self.joined(&[next], &state)?;
+        state[0] = self.close_walk(strip, header, &state, lanes.into(), end)?;
         self.leave_main_loop(end, &state, is_streaming, after)?;
         if self.b.start(on_exit) {
             let never = self.b.i64(0)?;

@@ -55,8 +55,8 @@ pub fn scalar_unroll(analysis: &Analysis) -> u32 {
     };
     let branches = analysis.blocks.iter().filter(|&&block| analysis.successors(block).len() == 2).count();
     match analysis.instructions().map(weight).sum::<usize>() + 3 * branches {
-        0..=3 => 8,
-        4..=8 => 4,
+        0..=4 => 8,
+        5..=8 => 4,
         9..=18 => 2,
         _ => 1,
     }

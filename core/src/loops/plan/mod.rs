@@ -74,9 +74,10 @@ impl<'a> Plan<'a> {
         let mut versions = arena.with_capacity(1)?;
         let mut heavy = Version::new(l, Split::Heavy, setting, arena)?;
         let nest = Nest::new(&heavy, setting, arena)?;
-        if nest.as_ref().is_some_and(|nest| nest.jam.is_some()) {
-            // Jammed rows make the code large enough.
+        if let (Some(Nest { jam: Some(_), .. }), Ok(vector)) = (&nest, &mut heavy.vector) {
+            // Single rows are now the rare case, and the code is large enough.
             heavy.unroll = heavy.unroll.min(1);
+            vector.pieces.short = vector.pieces.short.last().copied().into_iter().collect();
         }
         let (splits, splits_range) = (heavy.analysis.splits, heavy.splits_range());
         let can_be_light = splits == 1 && heavy.analysis.has_long_other_side;
