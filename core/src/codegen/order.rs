@@ -7,7 +7,7 @@ use crate::ir::{Block, Cfg, Function, Op};
 
 /// A way to a `Return` with at most this many instructions is selected again in each block that jumps to it.
 /// That saves the jump, and keeps a quick path from merging with those that have a frame to close.
-const MAX_TAIL: usize = 12;
+const MAX_TAIL: usize = 20;
 
 #[derive(Clone, Copy)]
 struct Node {

@@ -199,7 +199,8 @@ impl Writer<'_> {
         };
         let place = match form {
             0 | 1 => statement!("{s}.{ty}@[$]", bytes(node, self.dice)),
-            2 if ty.is_int() => {
+            // Skewed, small integers read as large ones, whose float sums would depend on their order.
+            2 if ty.is_int() && self.program.family != Family::Reassociated => {
                 let skew = self.dice.between(1, 7);
                 reach.fixed += skew;
                 statement!("{s}.{ty}@[$ + {skew}]", bytes(node, self.dice))
