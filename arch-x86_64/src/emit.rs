@@ -107,7 +107,7 @@ impl<'i> Placed<'i> {
     #[inline]
     fn new(inst: &'i Inst, operands: &[Location]) -> Self {
         let count = match inst.recipe {
-            Recipe::Plain | Recipe::Divide | Recipe::Saturate => inst.opcode.form().operand_count,
+            Recipe::Plain | Recipe::Divide | Recipe::Saturate => inst.opcode.form().layout.operand_count(),
             Recipe::Bare => 0,
             Recipe::Idiom => 1,
             Recipe::ThreeAddress | Recipe::Trial => 3,

@@ -31,7 +31,7 @@ struct X86 {
 
 impl X86 {
     fn has_avx512(self) -> bool {
-        self.cpu.level == Level::Avx512
+        matches!(self.cpu.level, Level::Avx512)
     }
 
     fn by_vendor<T>(self, intel: T, amd: T) -> T {

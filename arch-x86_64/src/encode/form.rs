@@ -50,7 +50,7 @@ pub enum Layout {
 
 impl Layout {
     /// For reg, vvvv and r/m, the bit at which each starts in a word that has the four registers, the extension, and 0.
-    const fn places(self, has_memory: bool) -> [u8; 3] {
+    pub(super) const fn places(self, has_memory: bool) -> [u8; 3] {
         let (extension, zero, skip) = (4, 5, !has_memory as u8);
         let [reg, vvvv, rm] = match self {
             Layout::Bare => [zero, zero, zero],
@@ -66,7 +66,12 @@ impl Layout {
         [8 * reg, 8 * vvvv, 8 * rm]
     }
 
-    const fn operand_count(self) -> u8 {
+    /// What goes in ModRM.reg in place of a register.
+    pub(super) const fn extension(self) -> u8 {
+        if let Layout::M(number) | Layout::Vm(number) = self { number } else { 0 }
+    }
+
+    pub const fn operand_count(self) -> u8 {
         match self {
             Layout::Bare => 0,
             Layout::O | Layout::M(_) => 1,
@@ -118,16 +123,6 @@ pub struct Form {
     pub layout: Layout,
     pub immediate: Immediate,
     pub extent: Extent,
-    // The rest follows from the above. It is worked out while building, to keep branches out of the encoder.
-    pub operand_count: u8,
-    /// Without a memory operand and with one, where reg, vvvv and r/m are: see [`Layout::places`].
-    pub(super) places: [[u8; 3]; 2],
-    pub(super) extension: u8,
-    /// W is set if the size has one of these bits: without EVEX, and with it.
-    pub(super) wide_sizes: [u8; 2],
-    /// The escape bytes and the opcode of a legacy instruction, lowest first.
-    pub(super) legacy_code: u32,
-    pub(super) legacy_len: u8,
 }
 
 impl Form {
@@ -152,23 +147,24 @@ impl Form {
             0xF2 => 3,
             _ => 0,
         };
-        let byte = code as u8;
-        let (escape, escape_len) = [(0, 0), (0x0F, 1), (0x380F, 2), (0x3A0F, 2)][map as usize];
-        Form {
-            scheme,
-            prefix,
-            map,
-            byte,
-            width,
-            layout,
-            immediate,
-            extent,
-            operand_count: layout.operand_count(),
-            places: [layout.places(false), layout.places(true)],
-            extension: if let Layout::M(number) | Layout::Vm(number) = layout { number } else { 0 },
-            wide_sizes: [[0, 0], [!0, !0], [0, !0], [8, 8]][width as usize],
-            legacy_code: escape | (byte as u32) << (8 * escape_len),
-            legacy_len: escape_len + 1,
+
+        Form { scheme, prefix, map, byte: code as u8, width, layout, immediate, extent }
+    }
+
+    /// The escape bytes and the opcode of a legacy instruction, lowest first, and how many they are.
+    pub(super) const fn legacy_code(&self) -> (u32, u32) {
+        const ESCAPES: &[[u8; 2]; 4] = &[[0, 0], [0x0F, 0], [0x0F, 0x38], [0x0F, 0x3A]];
+        let escapes = if self.map > 2 { 2 } else { self.map as u32 };
+        (u16::from_le_bytes(ESCAPES[self.map as usize % 4]) as u32 | (self.byte as u32) << (8 * escapes), escapes + 1)
+    }
+
+    /// The W bit.
+    pub(super) const fn is_wide(&self, size: u8, is_evex: bool) -> bool {
+        match self.width {
+            Width::W0 => false,
+            Width::W1 => true,
+            Width::E1 => is_evex,
+            Width::Ws => size == 8,
         }
     }
 

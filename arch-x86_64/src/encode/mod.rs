@@ -82,7 +82,6 @@ pub struct Bytes {
 
 impl Bytes {
     /// `bits` must have no more than `count` bytes.
-    #[inline]
     fn push(&mut self, bits: u64, count: u32) {
         self.word |= bits.wrapping_shl(8 * self.len);
         self.len += count;
@@ -138,7 +137,7 @@ impl Fields {
 }
 
 impl Instruction {
-    #[inline]
+    #[inline(never)]
     pub fn new(opcode: Opcode, size: u8, registers: &[u8], memory: Option<Memory>) -> Instruction {
         let registers = registers.iter().rfold(0u32, |all, &number| all << 8 | u32::from(number)).to_le_bytes();
         Instruction { opcode, size, registers, memory, imm: 0, mask: 0, zeroing: false, broadcast: false }
@@ -152,9 +151,9 @@ impl Instruction {
     #[inline]
     pub fn encode(&self) -> Encoded {
         let form = self.opcode.form();
-        let word = u64::from(u32::from_le_bytes(self.registers)) | u64::from(form.extension) << 32;
+        let word = u64::from(u32::from_le_bytes(self.registers)) | u64::from(form.layout.extension()) << 32;
         let at = |place: u8| word.wrapping_shr(place.into()) as u8;
-        let [reg, vvvv, rm] = form.places[usize::from(self.memory.is_some())];
+        let [reg, vvvv, rm] = form.layout.places(self.memory.is_some());
         let (rm, index) = self.memory.map_or((at(rm), 0), |memory| (memory.base, memory.index));
         if form.is_legacy() {
             self.encode_legacy(form, Fields { reg: at(reg), vvvv: 0, rm, index })
@@ -166,9 +165,10 @@ impl Instruction {
     #[inline]
     fn encode_legacy(&self, form: &Form, fields: Fields) -> Encoded {
         let mut out = Encoded::default();
-        let mut rex = u8::from(self.size & form.wide_sizes[0] != 0) << 3 | fields.extensions();
+        let mut rex = u8::from(form.is_wide(self.size, false)) << 3 | fields.extensions();
         // The opcode is the last byte of `code`, and changes count in `unit`s.
-        let (mut code, unit) = (form.legacy_code, 1 << (8 * (form.legacy_len - 1)));
+        let (mut code, len) = form.legacy_code();
+        let unit = 1 << (8 * (len - 1));
         if self.size < 4 || form.prefix != 0 || form.scheme == Scheme::FromByte {
             rex |= self.rare_prefixes(form, fields, &mut out.head);
             code -= u32::from(self.size == 1 && form.scheme == Scheme::Any) * unit;
@@ -194,10 +194,10 @@ impl Instruction {
             }
         }
         if has_modrm {
-            out.head.push(code.into(), form.legacy_len.into());
+            out.head.push(code.into(), len);
             self.operands(fields, 0, &mut out);
         } else {
-            out.head.push((code + u32::from(fields.rm & 7) * unit).into(), form.legacy_len.into());
+            out.head.push((code + u32::from(fields.rm & 7) * unit).into(), len);
         }
         if imm_bytes > 0 {
             out.tail.push_low(self.imm, imm_bytes.into());
@@ -241,12 +241,12 @@ impl Instruction {
             out.head = self.vex_prefix(form, fields);
         }
         out.head.push_byte(form.byte);
-        if form.operand_count > 0 {
+        if form.layout.operand_count() > 0 {
             self.operands(fields, scale, &mut out);
         }
         if form.immediate == Immediate::Ib {
             out.tail.push_byte(self.imm as u8);
-        } else if form.operand_count == 4 {
+        } else if form.layout.operand_count() == 4 {
             out.tail.push_byte(self.registers[2 + usize::from(self.memory.is_none())] << 4);
         }
         out
@@ -256,7 +256,7 @@ impl Instruction {
     fn vex_prefix(&self, form: &Form, fields: Fields) -> Bytes {
         let long = u8::from(self.size == 32 || form.scheme == Scheme::VexL1);
         let last = (!fields.vvvv & 15) << 3 | long << 2 | form.prefix;
-        let (width, extensions) = (u8::from(self.size & form.wide_sizes[0] != 0), fields.extensions());
+        let (width, extensions) = (u8::from(form.is_wide(self.size, false)), fields.extensions());
         if form.map == 1 && width == 0 && extensions & 3 == 0 {
             Bytes { word: u16::from_le_bytes([0xC5, !extensions << 5 & 0x80 | last]).into(), len: 2 }
         } else {
@@ -269,7 +269,7 @@ impl Instruction {
         // The fifth bit of an r/m register goes in X, and that of a gather's index in V'.
         let extensions = fields.extensions() | (fields.rm & 16) >> 3;
         let first = !(extensions << 5 | fields.reg & 16) & 0xF0 | form.map;
-        let second = u8::from(self.size & form.wide_sizes[1] != 0) << 7 | (!fields.vvvv & 15) << 3 | 4 | form.prefix;
+        let second = u8::from(form.is_wide(self.size, true)) << 7 | (!fields.vvvv & 15) << 3 | 4 | form.prefix;
         let high_vvvv = (!(fields.vvvv | fields.index) & 16) >> 1;
         let modes = u8::from(self.zeroing) << 7 | self.size & 0x60 | u8::from(self.broadcast) << 4;
         Bytes { word: u32::from_le_bytes([0x62, first, second, modes | high_vvvv | self.mask]).into(), len: 4 }

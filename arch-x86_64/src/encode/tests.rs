@@ -119,7 +119,7 @@ fn plain_forms() -> Vec<(Instruction, Vec<u8>)> {
         let memory = Memory { base: 6, index: 7, shift: 1, offset: 64 };
         let choices = [(!needs_memory(opcode)).then_some(None), (form.extent != Extent::Reg).then_some(Some(memory))];
         for memory in choices.into_iter().flatten() {
-            let registers = &[1, 2, 3, 0][..usize::from(form.operand_count) - usize::from(memory.is_some())];
+            let registers = &[1, 2, 3, 0][..usize::from(form.layout.operand_count()) - usize::from(memory.is_some())];
             for size in sizes(opcode) {
                 let instruction = build(opcode, size, registers, memory);
                 // Scalar instructions ignore the vector length, and some others lack one.

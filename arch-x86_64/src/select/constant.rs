@@ -1,17 +1,23 @@
 //! Constants, which float: each is one instruction with no inputs.
 
-use arrayvec::ArrayVec;
 use segjit_core::codegen::{Kind, VReg};
 use segjit_core::ir::{Op, Type, Value};
 use segjit_core::stop::Result;
 
-use super::draft::Access;
+use super::draft::Draft;
 use super::{Node, Select};
-use crate::encode::Opcode::{self, *};
+use crate::encode::Opcode::*;
 use crate::inst::{Base, Inst, Place, Recipe};
 
 /// The bytes of a vector register.
-pub type Image = ArrayVec<u8, 64>;
+pub type Image = [u8; 64];
+
+/// `bytes`, again and again.
+fn cycled(bytes: &[u8]) -> Image {
+    let mut image = [0; _];
+    image.iter_mut().zip(bytes.iter().cycle()).for_each(|(place, &byte)| *place = byte);
+    image
+}
 
 /// `bits` in every lane of a `ty`, as the eight bytes that repeat. A mask in a vector register has all bits set.
 pub fn repeated(ty: Type, bits: i64) -> u64 {
@@ -38,8 +44,7 @@ pub fn splat(s: &mut Select, n: &Node) -> Result<VReg> {
 }
 
 pub fn lanes(s: &mut Select, n: &Node) -> Result<VReg> {
-    let image: Image = s.f.data(n.value).iter().copied().cycle().take(n.size as usize).collect();
-    s.table(&image)
+    s.table(&cycled(s.f.data(n.value))[..n.size as usize])
 }
 
 pub fn stack_area(s: &mut Select, _: &Node) -> Result<VReg> {
@@ -62,7 +67,7 @@ impl Select<'_, '_> {
         let inst = match bits {
             0 => Inst { recipe: Recipe::Idiom, ..Inst::new(Kxorw, 16) },
             0xFF | 0xFFFF | 0xFFFF_FFFF | u64::MAX => {
-                Inst { recipe: Recipe::Idiom, ..Inst::new(Kxnorb.plus(bits.count_ones().ilog2() - 3), 16) }
+                Inst { recipe: Recipe::Idiom, ..Inst::new(Kxnorb.plus(bits.trailing_ones().ilog2() - 3), 16) }
             }
             _ => Inst { place: Place::Pool(self.s.pool(&bits.to_le_bytes())), ..Inst::new(Kmovq, 16) },
         };
@@ -109,15 +114,18 @@ impl Select<'_, '_> {
         let is_numbers = (inst.ty.is_vector() || inst.ty.is_float()) && !inst.ty.is_mask();
         is_loaded && is_numbers && self.f.use_count(value) == 1 && !self.s.is_in_loop()
     }
+}
 
-    /// A passing constant as the memory operand of `opcode`.
-    pub fn pooled(&mut self, value: Value, opcode: Opcode, size: u32) -> Access {
-        let word = repeated(self.f.ty(value), self.f[value].imm).to_le_bytes();
-        let bytes = if self.f[value].op == Op::Lanes { self.f.data(value) } else { period(&word) };
-        let element = opcode.form().broadcast_bytes().filter(|&len| self.has_avx512() && bytes.len() <= len.into());
-        let len = element.unwrap_or(opcode.form().memory_bytes(size as u8));
-        let image: Image = bytes.iter().copied().cycle().take(len.into()).collect();
-        let place = Place::Pool(self.s.pool(&image));
-        Access { place, base: VReg::NONE, index: VReg::NONE, broadcast: element.is_some() }
+impl Draft<'_, '_, '_> {
+    /// Makes a constant in the pool the memory operand: one element to broadcast if that will do.
+    pub fn pooled(mut self, value: Value) -> Self {
+        let (Inst { opcode, size, .. }, f) = (*self.inst(), self.0.f);
+        let word = repeated(f.ty(value), f[value].imm).to_le_bytes();
+        let bytes = if f[value].op == Op::Lanes { f.data(value) } else { period(&word) };
+        let element = opcode.form().broadcast_bytes().filter(|&len| self.0.has_avx512() && bytes.len() <= len.into());
+        self.inst().broadcast = element.is_some();
+        let len = element.unwrap_or(opcode.form().memory_bytes(size));
+        let place = Place::Pool(self.0.s.pool(&cycled(bytes)[..len.into()]));
+        self.memory(place, VReg::NONE, VReg::NONE)
     }
 }

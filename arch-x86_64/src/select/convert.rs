@@ -5,7 +5,6 @@ use segjit_core::ir::{Lane, Op, Type, Value};
 use segjit_core::stop::Result;
 
 use super::constant::repeated;
-use super::draft::Draft;
 use super::float::predicate;
 use super::{Node, Select, float_row, lane_row, operand_size, shuffle};
 use crate::encode::Opcode::{self, *};
@@ -14,35 +13,30 @@ use crate::inst::Recipe;
 pub fn bitcast(s: &mut Select, n: &Node) -> Result<VReg> {
     let value = n.args[0];
     if let Some(load) = s.fusable_load(value, n.ty.bytes()) {
-        let access = s.access(load);
-        return s.load_as(n.ty, access);
+        return s.load_as(n.ty, load, 0);
     }
     let opcode = match (s.f.ty(value).is_float(), n.ty.is_float()) {
         (true, false) => VmovdToGpr,
         (false, true) => VmovdFromGpr,
         _ => return Ok(s.reg(value)),
     };
-    let draft = Draft::new(opcode, n.ty.bytes()).read(s.reg(value));
-    s.compute(s.kind(n.ty), draft)
+    s.draft(opcode, n.ty.bytes()).read(value).typed(n.ty)
 }
 
 /// It merges into a register, for which zero waits for nothing.
 pub fn from_int(s: &mut Select, n: &Node) -> Result<VReg> {
     let zero = s.zero(16)?;
-    let draft = s.on_both(n.opcode, s.f.ty(n.args[0]).bytes(), zero, n.args[0]);
-    s.vector(draft)
+    s.on_both(n.opcode, s.f.ty(n.args[0]).bytes(), zero, n.args[0]).vector()
 }
 
 pub fn to_int(s: &mut Select, n: &Node) -> Result<VReg> {
-    let draft = s.on(n.opcode, n.size, n.args[0]);
-    s.general(draft)
+    s.on(n.opcode, n.size, n.args[0]).general()
 }
 
 /// The recipe reads the operand again, with an instruction that has no EVEX form.
 pub fn to_int_saturating(s: &mut Select, n: &Node) -> Result<VReg> {
     let (result, operand) = (s.s.fresh(Kind::GENERAL), s.reg(n.args[0]).read().low());
-    let draft = Draft::new(n.opcode, n.size).recipe(Recipe::Saturate);
-    s.emit(&[result.write(), operand], &draft, &[]).map(|()| result)
+    s.draft(n.opcode, n.size).recipe(Recipe::Saturate).emit(&[result.write(), operand], &[]).map(|()| result)
 }
 
 /// The place of two lane widths in a family of opcodes: `bw`, `bd`, `bq`, `wd`, `wq`, `dq`.
@@ -61,11 +55,10 @@ pub fn lanes(s: &mut Select, n: &Node) -> Result<VReg> {
     if let Some([_, _, mask]) =
         s.fused(value, Op::Load).filter(|_| s.has_avx512() && s.live_lanes.is_none() && fills_operand)
     {
-        let draft = Draft::new(n.opcode, size).memory(s.access(value)).zeroing(s.reg(mask));
-        return s.compute(s.kind(n.ty), draft);
+        let mask = s.reg(mask);
+        return s.draft(n.opcode, size).access(value).zeroing(mask).typed(n.ty);
     }
-    let draft = s.on(n.opcode, size, value);
-    s.lanewise(n, draft)
+    s.on(n.opcode, size, value).lanewise(n)
 }
 
 pub fn narrowing_opcode(op: Op, from: Type, to: Type) -> Opcode {
@@ -86,9 +79,9 @@ pub fn narrow(s: &mut Select, n: &Node) -> Result<VReg> {
     // The instruction takes its operand as unsigned.
     if n.op == Op::NarrowSatU {
         let zero = s.zero(size)?;
-        value = s.apply(Vpmaxsb.plus(lane_row(from)), size, &[value, zero])?;
+        value = s.apply(Vpmaxsb.plus(lane_row(from)), size, value, zero)?;
     }
-    s.compute(s.kind(n.ty), Draft::new(narrowing_opcode(n.op, from, n.ty), size).read(value))
+    s.draft(narrowing_opcode(n.op, from, n.ty), size).read(value).typed(n.ty)
 }
 
 fn packing_opcode(op: Op, to: Type) -> Opcode {
@@ -98,21 +91,20 @@ fn packing_opcode(op: Op, to: Type) -> Opcode {
 pub fn narrow_by_packing(s: &mut Select, n: &Node) -> Result<VReg> {
     let low = s.reg(n.args[0]);
     let high = if wider_size(s, n) == 32 { s.piece(low, 32, 16, 16)? } else { low };
-    s.apply(packing_opcode(n.op, n.ty), 16, &[low, high])
+    s.apply(packing_opcode(n.op, n.ty), 16, low, high)
 }
 
 pub fn pack(s: &mut Select, n: &Node) -> Result<VReg> {
     let (op, size, a, b) = (Op::from_imm(n.imm), n.size, n.args[0], n.args[1]);
     if op != Op::Narrow || n.ty.lane() == Lane::I32 {
-        let (opcode, low) = (if op == Op::Narrow { Vshufps } else { packing_opcode(op, n.ty) }, s.reg(a));
-        let draft = s.on_both(opcode, size, low, b).imm(0x88);
-        return s.vector(draft);
+        let opcode = if op == Op::Narrow { Vshufps } else { packing_opcode(op, n.ty) };
+        return s.on_both(opcode, size, a, b).imm(0x88).vector();
     }
     if s.has_avx512() && !(fits_low_half(s, a) && fits_low_half(s, b)) {
         return shuffle::truncating_pack(s, n);
     }
-    let halves = [low_half(s, a)?, low_half(s, b)?];
-    s.apply(packing_opcode(op, n.ty), size, &halves)
+    let (low, high) = (low_half(s, a)?, low_half(s, b)?);
+    s.apply(packing_opcode(op, n.ty), size, low, high)
 }
 
 fn fits_low_half(s: &Select, value: Value) -> bool {
@@ -131,14 +123,12 @@ fn low_half(s: &mut Select, value: Value) -> Result<VReg> {
         return Ok(s.reg(value));
     }
     let mask = s.repeating(ty.bytes(), repeated(ty, (1 << (ty.lane_bits() / 2)) - 1))?;
-    let draft = s.on_both(Vpandd, ty.bytes(), mask, value);
-    s.vector(draft)
+    s.on_both(Vpandd, ty.bytes(), mask, value).vector()
 }
 
 fn compare_floats(s: &mut Select, ty: Type, a: VReg, b: VReg, predicate: u32) -> Result<VReg> {
     let opcode = if s.has_avx512() { VcmppsMask } else { Vcmpps }.plus(float_row(ty));
-    let draft = Draft::new(opcode, operand_size(ty)).read(a).read(b).imm(predicate.into());
-    s.compute(s.kind(ty.condition()), draft)
+    s.draft(opcode, operand_size(ty)).read(a).read(b).imm(predicate.into()).typed(ty.condition())
 }
 
 /// The instruction gives the least integer for all that is out of range, which is right only below it.
@@ -149,15 +139,14 @@ pub fn saturate(s: &mut Select, n: &Node) -> Result<VReg> {
     let limit = s.repeating(operand_size(from), repeated(from, limit))?;
     let is_number = compare_floats(s, from, value, value, predicate::ORDERED)?;
     let is_large = compare_floats(s, from, value, limit, predicate::GREATER_OR_EQUAL)?;
-    let convert = Draft::new(n.opcode, size).read(value);
     if s.has_avx512() {
-        let converted = s.compute(Kind::vector(n.size), convert.zeroing(is_number))?;
+        let converted = s.draft(n.opcode, size).read(value).zeroing(is_number).typed(n.ty)?;
         let most = s.repeating(n.size, repeated(n.ty, n.ty.lane().signed_max()))?;
-        return s.vector(Draft::new(Vpblendmb.plus(lane_row(n.ty)), n.size).read(converted).read(most).under(is_large));
+        return s.draft(Vpblendmb.plus(lane_row(n.ty)), n.size).read(converted).read(most).under(is_large).vector();
     }
-    let converted = s.vector(convert)?;
-    let flipped = s.apply(Vpxord, size, &[converted, is_large])?;
-    s.apply(Vpandd, size, &[flipped, is_number])
+    let converted = s.draft(n.opcode, size).read(value).vector()?;
+    let flipped = s.apply(Vpxord, size, converted, is_large)?;
+    s.apply(Vpandd, size, flipped, is_number)
 }
 
 /// The instruction gives the greatest integer for all that is out of range, which is right for what is positive.
@@ -165,5 +154,5 @@ pub fn saturate_unsigned(s: &mut Select, n: &Node) -> Result<VReg> {
     let (from, size, value) = (s.f.ty(n.args[0]), wider_size(s, n), s.reg(n.args[0]));
     let zero = s.zero(operand_size(from))?;
     let is_positive = compare_floats(s, from, value, zero, predicate::GREATER)?;
-    s.compute(Kind::vector(n.size), Draft::new(n.opcode, size).read(value).zeroing(is_positive))
+    s.draft(n.opcode, size).read(value).zeroing(is_positive).typed(n.ty)
 }

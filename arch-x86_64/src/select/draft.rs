@@ -2,27 +2,12 @@
 
 use arrayvec::ArrayVec;
 use segjit_core::codegen::{Class, Kind, Operand, Reg, VReg};
+use segjit_core::ir::{Type, Value};
 use segjit_core::stop::Result;
 
-use super::Select;
-use crate::encode::{Extent, Opcode, Scheme};
-use crate::inst::{Inst, Masking, Place, Recipe};
-
-/// A memory operand. Registers that it lacks are `VReg::NONE`.
-#[derive(Clone, Copy)]
-pub struct Access {
-    pub place: Place,
-    pub base: VReg,
-    pub index: VReg,
-    pub broadcast: bool,
-}
-
-/// What goes in the r/m field.
-#[derive(Clone, Copy)]
-pub enum Source {
-    Reg(VReg),
-    Memory(Access),
-}
+use super::{Node, Select};
+use crate::encode::{Condition, Extent, Opcode, Scheme};
+use crate::inst::{Inst, Masking, Place, Recipe, Then};
 
 /// The lanes that an AVX-512 instruction computes.
 #[derive(Clone, Copy)]
@@ -32,9 +17,9 @@ pub struct Predicate {
     pub otherwise: VReg,
 }
 
-#[derive(Clone, Copy)]
-pub struct Draft {
-    pub inst: Inst,
+/// What a [`Draft`] has so far. Registers that it lacks are `VReg::NONE`.
+pub struct Parts {
+    inst: Inst,
     inputs: [VReg; 3],
     count: u8,
     /// The input that may stay in its frame slot.
@@ -45,170 +30,199 @@ pub struct Draft {
     overwritten: VReg,
 }
 
-impl Draft {
-    #[inline]
-    pub fn new(opcode: Opcode, size: u32) -> Draft {
-        let none = VReg::NONE;
-        let inst = Inst::new(opcode, size);
-        Draft {
-            inst,
-            inputs: [none; 3],
-            count: 0,
-            spillable: 3,
-            base: none,
-            index: none,
-            mask: none,
-            overwritten: none,
-        }
+impl Parts {
+    pub const BLANK: Parts = Parts {
+        inst: Inst::new(Opcode::Mov, 0),
+        inputs: [VReg::NONE; 3],
+        count: 0,
+        spillable: 3,
+        base: VReg::NONE,
+        index: VReg::NONE,
+        mask: VReg::NONE,
+        overwritten: VReg::NONE,
+    };
+}
+
+/// It is written in place in the selector, which it borrows, so no other can be begun before it is emitted.
+#[must_use]
+pub struct Draft<'d, 's, 'a>(pub &'d mut Select<'s, 'a>);
+
+/// A register, or a value that stands for its register.
+pub trait Input: Copy {
+    fn register(self, s: &mut Select) -> VReg;
+}
+
+impl Input for VReg {
+    fn register(self, _: &mut Select) -> VReg {
+        self
+    }
+}
+
+impl Input for Value {
+    fn register(self, s: &mut Select) -> VReg {
+        s.reg(self)
+    }
+}
+
+type Operands = ArrayVec<Operand, 12>;
+
+impl Draft<'_, '_, '_> {
+    pub fn inst(&mut self) -> &mut Inst {
+        &mut self.0.parts.inst
     }
 
-    #[inline]
-    pub fn imm(mut self, imm: i64) -> Draft {
-        self.inst.imm = imm as i32;
+    pub fn imm(mut self, imm: i64) -> Self {
+        self.inst().imm = imm as i32;
         self
     }
 
-    #[inline]
-    pub fn recipe(mut self, recipe: Recipe) -> Draft {
-        self.inst.recipe = recipe;
+    pub fn recipe(mut self, recipe: Recipe) -> Self {
+        self.inst().recipe = recipe;
         self
+    }
+
+    /// What its flags are to be tested for.
+    pub fn condition(mut self, condition: Condition) -> Self {
+        self.inst().condition = condition;
+        self
+    }
+
+    pub fn negated_if(mut self, negate: bool) -> Self {
+        let condition = self.inst().condition;
+        self.condition(if negate { condition.negated() } else { condition })
     }
 
     /// The next register in Intel's order.
-    #[inline]
-    pub fn read(mut self, input: VReg) -> Draft {
-        self.inputs[usize::from(self.count)] = input;
-        self.count += 1;
+    #[inline(never)]
+    pub fn read(self, input: impl Input) -> Self {
+        let input = input.register(self.0);
+        let parts = &mut self.0.parts;
+        parts.inputs[usize::from(parts.count)] = input;
+        parts.count += 1;
         self
     }
 
-    /// The r/m operand.
-    #[inline]
-    pub fn source(mut self, source: Source) -> Draft {
-        match source {
-            Source::Memory(access) => self.memory(access),
-            Source::Reg(input) => {
-                if self.inst.opcode.form().extent != Extent::Reg {
-                    self.spillable = self.count;
-                }
-                self.read(input)
-            }
+    /// The r/m operand, in a register or its frame slot.
+    pub fn read_any(self, input: impl Input) -> Self {
+        let parts = &mut self.0.parts;
+        if parts.inst.opcode.form().extent != Extent::Reg {
+            parts.spillable = parts.count;
         }
+        self.read(input)
     }
 
-    #[inline]
-    pub fn memory(mut self, access: Access) -> Draft {
-        (self.inst.place, self.inst.broadcast) = (access.place, access.broadcast);
-        (self.base, self.index) = (access.base, access.index);
+    /// The r/m operand, in memory. Registers that it lacks are `VReg::NONE`.
+    pub fn memory(self, place: Place, base: VReg, index: VReg) -> Self {
+        let parts = &mut self.0.parts;
+        (parts.inst.place, parts.base, parts.index) = (place, base, index);
         self
     }
 
     /// The result starts as `input`.
-    #[inline]
-    pub fn over(self, input: VReg) -> Draft {
-        Draft { overwritten: input, ..self }
+    pub fn over(self, input: impl Input) -> Self {
+        self.0.parts.overwritten = input.register(self.0);
+        self
     }
 
     /// For a store or a comparison, which have no choice about their idle lanes.
-    #[inline]
-    pub fn under(mut self, mask: VReg) -> Draft {
-        self.inst.masking = Masking::Merge;
-        Draft { mask, ..self }
+    pub fn under(self, mask: VReg) -> Self {
+        (self.0.parts.inst.masking, self.0.parts.mask) = (Masking::Merge, mask);
+        self
     }
 
-    #[inline]
-    pub fn zeroing(mut self, mask: VReg) -> Draft {
-        self.inst.masking = Masking::Zero;
-        Draft { mask, ..self }
+    pub fn zeroing(self, mask: VReg) -> Self {
+        (self.0.parts.inst.masking, self.0.parts.mask) = (Masking::Zero, mask);
+        self
     }
 
-    #[inline(never)]
-    pub fn predicated(self, predicate: Option<Predicate>) -> Draft {
-        match predicate {
+    /// Without EVEX, only sixteen vector registers can be named.
+    fn reach(&self, vreg: VReg, operand: Operand) -> Operand {
+        let is_limited = self.0.has_avx512() && self.0.parts.inst.opcode.form().scheme == Scheme::Vex;
+        if is_limited && vreg.kind().class() == Class::Vector { operand.low() } else { operand }
+    }
+
+    /// Emits it between other operands.
+    pub fn emit(self, before: &[Operand], after: &[Operand]) -> Result {
+        let (mut operands, parts) = (Operands::new(), &self.0.parts);
+        before.iter().for_each(|&operand| operands.push(operand));
+        for (position, &input) in (0..parts.count).zip(&parts.inputs) {
+            operands.push(self.reach(input, if position == parts.spillable { input.read_any() } else { input.read() }));
+        }
+        for &input in &[parts.base, parts.index, parts.mask, parts.overwritten] {
+            if input != VReg::NONE {
+                operands.push(input.read());
+            }
+        }
+        if parts.overwritten != VReg::NONE {
+            operands[0] = operands[0].over(operands.len() as u8 - 1);
+        }
+        after.iter().for_each(|&operand| operands.push(operand));
+        self.0.s.emit(parts.inst, &operands)
+    }
+
+    /// Emits an instruction that has no result.
+    pub fn effect(self) -> Result<VReg> {
+        self.emit(&[], &[]).map(|()| VReg::NONE)
+    }
+
+    /// Emits an instruction whose first operand is its result.
+    pub fn compute(self, kind: Kind) -> Result<VReg> {
+        let result = self.0.s.fresh(kind);
+        let write = self.reach(result, result.write());
+        self.emit(&[write], &[]).map(|()| result)
+    }
+
+    /// The result holds a `ty`.
+    pub fn typed(self, ty: Type) -> Result<VReg> {
+        let kind = self.0.s.kind(ty);
+        self.compute(kind)
+    }
+
+    pub fn general(self) -> Result<VReg> {
+        self.compute(Kind::GENERAL)
+    }
+
+    pub fn mask(self) -> Result<VReg> {
+        self.compute(Kind::MASK)
+    }
+
+    /// The result is as wide as the instruction.
+    pub fn vector(mut self) -> Result<VReg> {
+        let kind = Kind::vector(self.inst().size.into());
+        self.compute(kind)
+    }
+
+    /// Emits the instruction that computes `n`, under the predicate if there is one.
+    pub fn lanewise(self, n: &Node) -> Result<VReg> {
+        match self.0.predicate() {
             None => self,
             Some(Predicate { mask, otherwise: VReg::NONE }) => self.zeroing(mask),
             Some(Predicate { mask, otherwise }) => self.under(mask).over(otherwise),
         }
+        .typed(n.ty)
+    }
+
+    /// Emits a comparison, with what uses its flags and the operands of that.
+    pub fn emit_test(mut self, then: Then, before: &[Operand]) -> Result {
+        self.inst().then = then;
+        let mut operands: Operands = before.iter().copied().collect();
+        if self.inst().recipe == Recipe::Trial || self.inst().opcode == Opcode::ImulImm {
+            operands.push(self.0.s.fresh(Kind::GENERAL).write_early());
+        }
+        self.emit(&operands, &[])
     }
 }
 
-pub type Operands = ArrayVec<Operand, 12>;
-
-impl Select<'_, '_> {
-    /// Without EVEX, only sixteen vector registers can be named.
-    #[inline(always)]
-    fn reach(&self, opcode: Opcode) -> impl Fn(VReg, Operand) -> Operand + use<> {
-        let is_limited = self.has_avx512() && opcode.form().scheme == Scheme::Vex;
-        move |vreg, operand| if is_limited && vreg.kind().class() == Class::Vector { operand.low() } else { operand }
-    }
-
-    #[inline(always)]
-    fn add_inputs(&self, draft: &Draft, operands: &mut Operands) {
-        let reach = self.reach(draft.inst.opcode);
-        for (position, &input) in (0..draft.count).zip(&draft.inputs) {
-            operands.push(reach(input, if position == draft.spillable { input.read_any() } else { input.read() }));
-        }
-        let mut add = |input: VReg| {
-            if input != VReg::NONE {
-                operands.push(input.read());
-            }
-        };
-        add(draft.base);
-        add(draft.index);
-        add(draft.mask);
-        add(draft.overwritten);
-    }
-
-    /// Emits `draft` between other operands.
-    pub fn emit(&mut self, before: &[Operand], draft: &Draft, after: &[Operand]) -> Result {
-        let mut operands = Operands::new();
-        before.iter().for_each(|&operand| operands.push(operand));
-        self.add_inputs(draft, &mut operands);
-        after.iter().for_each(|&operand| operands.push(operand));
-        self.s.emit(draft.inst, &operands)
-    }
-
-    /// Emits an instruction that has no result.
-    pub fn effect(&mut self, draft: Draft) -> Result<VReg> {
-        self.emit(&[], &draft, &[]).map(|()| VReg::NONE)
-    }
-
-    /// Emits an instruction whose first operand is its result.
-    #[inline]
-    pub fn compute(&mut self, kind: Kind, draft: Draft) -> Result<VReg> {
-        self.compute_from(kind, &draft)
-    }
-
-    fn compute_from(&mut self, kind: Kind, draft: &Draft) -> Result<VReg> {
-        let result = self.s.fresh(kind);
-        let mut operands = Operands::new();
-        operands.push(self.reach(draft.inst.opcode)(result, result.write()));
-        self.add_inputs(draft, &mut operands);
-        if draft.overwritten != VReg::NONE {
-            operands[0] = result.write_over(operands.len() as u8 - 1);
-        }
-        self.s.emit(draft.inst, &operands).map(|()| result)
-    }
-
-    #[inline]
-    pub fn general(&mut self, draft: Draft) -> Result<VReg> {
-        self.compute(Kind::GENERAL, draft)
-    }
-
-    /// The result is as wide as the instruction.
-    #[inline]
-    pub fn vector(&mut self, draft: Draft) -> Result<VReg> {
-        self.compute(Kind::vector(draft.inst.size.into()), draft)
-    }
-
-    /// A vector instruction on registers.
-    pub fn apply(&mut self, opcode: Opcode, size: u32, inputs: &[VReg]) -> Result<VReg> {
-        self.apply_imm(opcode, size, inputs, 0)
-    }
-
+impl<'s, 'a> Select<'s, 'a> {
     #[inline(never)]
-    pub fn apply_imm(&mut self, opcode: Opcode, size: u32, inputs: &[VReg], imm: u32) -> Result<VReg> {
-        self.vector(inputs.iter().fold(Draft::new(opcode, size).imm(imm.into()), |draft, &input| draft.read(input)))
+    pub fn draft(&mut self, opcode: Opcode, size: u32) -> Draft<'_, 's, 'a> {
+        self.parts = Parts { inst: Inst::new(opcode, size), ..Parts::BLANK };
+        Draft(self)
+    }
+
+    /// A vector instruction on two registers.
+    pub fn apply(&mut self, opcode: Opcode, size: u32, a: VReg, b: VReg) -> Result<VReg> {
+        self.draft(opcode, size).read(a).read(b).vector()
     }
 
     /// A new general register, and the operand that writes it in the register `number`.

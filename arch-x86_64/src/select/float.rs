@@ -1,11 +1,11 @@
 //! Floats, where scalars and vectors differ only in their opcodes.
 
-use segjit_core::codegen::{Kind, VReg};
+use segjit_core::codegen::VReg;
 use segjit_core::ir::{Op, Shape, Type, Value, eval};
 use segjit_core::stop::Result;
 
 use super::constant::repeated;
-use super::draft::{Draft, Predicate, Source};
+use super::draft::{Draft, Predicate};
 use super::{Node, Select, float_row, lane_row, operand_size};
 use crate::encode::Opcode::*;
 use crate::inst::Recipe;
@@ -36,7 +36,13 @@ fn sign_bits(ty: Type) -> u64 {
 }
 
 /// A comparison that gives a mask register, or lanes.
-pub fn comparison(s: &mut Select, op: Op, a: Value, b: Value, to_mask: bool) -> Draft {
+pub fn comparison<'d, 's, 'a>(
+    s: &'d mut Select<'s, 'a>,
+    op: Op,
+    a: Value,
+    b: Value,
+    to_mask: bool,
+) -> Draft<'d, 's, 'a> {
     let (first, last) = s.memory_last(a, b);
     let predicate = match (op, first == a) {
         (Op::FEq, _) => predicate::EQUAL,
@@ -46,21 +52,19 @@ pub fn comparison(s: &mut Select, op: Op, a: Value, b: Value, to_mask: bool) -> 
         (_, true) => predicate::LESS_OR_EQUAL,
         (_, false) => predicate::GREATER_OR_EQUAL,
     };
-    let (ty, first) = (s.f.ty(a), s.reg(first));
+    let ty = s.f.ty(a);
     let opcode = if to_mask { VcmppsMask } else { Vcmpps }.plus(float_row(ty));
     s.on_both(opcode, operand_size(ty), first, last).imm(predicate.into())
 }
 
 /// These instructions merge into a register. Naming the operand there adds no dependency.
 pub fn scalar_unary(s: &mut Select, n: &Node) -> Result<VReg> {
-    let operand = s.reg(n.args[0]);
-    s.apply_imm(n.opcode, 16, &[operand, operand], rounding(n.op) as u32)
+    s.draft(n.opcode, 16).read(n.args[0]).read(n.args[0]).imm(rounding(n.op)).vector()
 }
 
 pub fn sign(s: &mut Select, n: &Node) -> Result<VReg> {
     let bits = s.repeating(n.size, if n.op == Op::FNeg { sign_bits(n.ty) } else { !sign_bits(n.ty) })?;
-    let draft = s.on_both(n.opcode, n.size, bits, n.args[0]);
-    s.vector(draft)
+    s.on_both(n.opcode, n.size, bits, n.args[0]).vector()
 }
 
 /// Under AVX-512. `vmaxps` gives its second operand if either is NaN or both are zeros. So the two orders agree but for
@@ -70,13 +74,12 @@ pub fn maximum(s: &mut Select, n: &Node) -> Result<VReg> {
     let (size, b) = (n.size, s.reg(n.args[1]));
     // With a constant first, a NaN comes through. So would -0 against +0, but adding +0 mends that.
     if let Some(bits) = s.f.constant(n.args[1]).filter(|&bits| !eval::to_f64(n.ty.lane(), bits).is_nan()) {
-        let draft = s.on_both(n.opcode, size, b, n.args[0]);
-        let greater = s.vector(draft)?;
-        return if bits == 0 { s.apply(Vaddps.plus(float_row(n.ty)), size, &[greater, b]) } else { Ok(greater) };
+        let greater = s.on_both(n.opcode, size, b, n.args[0]).vector()?;
+        return if bits == 0 { s.apply(Vaddps.plus(float_row(n.ty)), size, greater, b) } else { Ok(greater) };
     }
     let (a, signs) = (s.reg(n.args[0]), s.repeating(size, sign_bits(n.ty))?);
-    let (x, y) = (s.apply(n.opcode, size, &[a, b])?, s.apply(n.opcode, size, &[b, a])?);
-    s.vector(Draft::new(Vpternlogd, size).recipe(Recipe::TruthTable).read(x).read(y).read(signs).imm(0xD4))
+    let (x, y) = (s.apply(n.opcode, size, a, b)?, s.apply(n.opcode, size, b, a)?);
+    s.draft(Vpternlogd, size).recipe(Recipe::TruthTable).read(x).read(y).read(signs).imm(0xD4).vector()
 }
 
 /// In the table, the 231 form comes 4 rows after the 132 form, `vfmsub` 8 rows after `vfmadd`, and `vfnmadd` 16.
@@ -94,35 +97,32 @@ pub fn multiply_add(s: &mut Select, n: &Node) -> Result<VReg> {
     let blend = s.live_lanes.take_if(|(_, predicate)| ![VReg::NONE, addend].contains(&predicate.otherwise));
     let (x, y) = s.memory_last(x, y);
     let draft = match s.predicate() {
-        Some(predicate) if predicate.otherwise == addend => Draft::new(opcode.plus(4), n.size),
-        _ => Draft::new(opcode, n.size).recipe(Recipe::MultiplyAdd).read(addend),
+        Some(predicate) if predicate.otherwise == addend => s.draft(opcode.plus(4), n.size),
+        _ => s.draft(opcode, n.size).recipe(Recipe::MultiplyAdd).read(addend),
     };
-    let draft = draft.read(s.reg(x)).source(s.source(y, opcode, n.size));
-    let result = s.lanewise(n, draft)?;
+    let result = draft.read(x).source(y).lanewise(n)?;
     let Some((_, Predicate { mask, otherwise })) = blend else { return Ok(result) };
-    s.vector(Draft::new(Vpblendmb.plus(lane_row(n.ty)), n.size).read(otherwise).read(result).under(mask))
+    s.draft(Vpblendmb.plus(lane_row(n.ty)), n.size).read(otherwise).read(result).under(mask).vector()
 }
 
 /// `a < b ? a : b` is exactly `vminps`, and `b < a ? a : b` is `vmaxps`.
-pub fn select_as_extreme(s: &mut Select, n: &Node) -> Option<Draft> {
+pub fn select_as_extreme(s: &mut Select, n: &Node) -> Option<Result<VReg>> {
     let (compared, then, otherwise) = (s.f.matches(n.args[0], Op::FLt)?, n.args[1], n.args[2]);
     let first =
         if compared == [then, otherwise] { Vminps } else { Some(Vmaxps).filter(|_| compared == [otherwise, then])? };
     let opcode = first.plus(float_row(n.ty));
     let fills_operand = u32::from(opcode.form().memory_bytes(n.size as u8)) == n.ty.bytes();
-    let last = match fills_operand && s.may_fuse(n.args[0]) && s.is_load_used_twice(otherwise) {
-        true => Source::Memory(s.access(otherwise)),
-        false => Source::Reg(s.reg(otherwise)),
-    };
-    Some(Draft::new(opcode, n.size).read(s.reg(then)).source(last))
+    let is_in_memory = fills_operand && s.may_fuse(n.args[0]) && s.is_load_used_twice(otherwise);
+    let draft = s.draft(opcode, n.size).read(then);
+    Some(if is_in_memory { draft.access(otherwise) } else { draft.read_any(otherwise) }.vector())
 }
 
 /// Of scalars.
 pub fn select(s: &mut Select, n: &Node) -> Result<VReg> {
-    if let Some(draft) = select_as_extreme(s, n) {
-        return s.vector(draft);
+    if let Some(extreme) = select_as_extreme(s, n) {
+        return extreme;
     }
-    let (mut condition, mut then, mut otherwise) = (n.args[0], s.reg(n.args[1]), s.reg(n.args[2]));
+    let [mut condition, mut then, mut otherwise] = n.args;
     if let Some([inner]) = s.fused(condition, Op::Not) {
         (condition, then, otherwise) = (inner, otherwise, then);
     }
@@ -131,18 +131,18 @@ pub fn select(s: &mut Select, n: &Node) -> Result<VReg> {
     if s.has_avx512() {
         let draft = match compared {
             Some([a, b]) => comparison(s, op, a, b, true),
-            None => Draft::new(KmovwFromGpr, 16).read(s.reg(condition)),
+            None => s.draft(KmovwFromGpr, 16).read(condition),
         };
-        let mask = s.compute(Kind::MASK, draft)?;
-        return s.vector(Draft::new(Vpblendmd.plus(is_double), 16).read(otherwise).read(then).under(mask));
+        let mask = draft.mask()?;
+        return s.draft(Vpblendmd.plus(is_double), 16).read(otherwise).read(then).under(mask).vector();
     }
     let draft = match compared {
         Some([a, b]) => comparison(s, op, a, b, false),
         None => {
-            let to_sign = Draft::new(ShlImm, n.ty.bytes()).imm((n.ty.bits() - 1).into()).over(s.reg(condition));
-            Draft::new(VmovdFromGpr, n.ty.bytes()).read(s.general(to_sign)?)
+            let sign = s.draft(ShlImm, n.ty.bytes()).imm((n.ty.bits() - 1).into()).over(condition).general()?;
+            s.draft(VmovdFromGpr, n.ty.bytes()).read(sign)
         }
     };
-    let signs = s.vector(draft)?;
-    s.apply(Vblendvps.plus(is_double), 16, &[otherwise, then, signs])
+    let signs = draft.vector()?;
+    s.draft(Vblendvps.plus(is_double), 16).read(otherwise).read(then).read(signs).vector()
 }

@@ -6,14 +6,13 @@ use segjit_core::codegen::VReg;
 use segjit_core::ir::{Type, Value};
 use segjit_core::stop::Result;
 
-use super::compare::Comparison;
 use super::draft::Draft;
 use super::mask_bits::{all_lanes, mask_row};
 use super::{Node, Select, float, mask_bits, mask_lanes};
 use crate::encode::Opcode::*;
 
-impl Select<'_, '_> {
-    pub fn test_any(&mut self, mask: Value) -> Result<Comparison> {
+impl<'s, 'a> Select<'s, 'a> {
+    pub fn test_any(&mut self, mask: Value) -> Result<Draft<'_, 's, 'a>> {
         if self.has_avx512() { self.test_any_bit(mask) } else { self.test_any_lane(mask) }
     }
 
@@ -23,7 +22,7 @@ impl Select<'_, '_> {
             return if ty.bytes() < 16 { self.clean(mask) } else { Ok(self.reg(mask)) };
         }
         let lanes = self.mask_in_signs(mask)?;
-        if ty.bytes() < 16 { self.apply(Vmovq, 16, &[lanes]) } else { Ok(lanes) }
+        if ty.bytes() < 16 { self.draft(Vmovq, 16).read(lanes).vector() } else { Ok(lanes) }
     }
 }
 
@@ -34,7 +33,7 @@ pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
 
 pub fn select(s: &mut Select, n: &Node) -> Result<VReg> {
     match float::select_as_extreme(s, n) {
-        Some(draft) => s.vector(draft),
+        Some(extreme) => extreme,
         None if s.has_avx512() => s.blend_under_mask(n),
         None => s.blend(n),
     }
@@ -43,21 +42,19 @@ pub fn select(s: &mut Select, n: &Node) -> Result<VReg> {
 pub fn to_bits(s: &mut Select, n: &Node) -> Result<VReg> {
     let (mask, ty) = (n.args[0], s.f.ty(n.args[0]));
     let (bits, is_exact) = if s.has_avx512() {
-        let draft = Draft::new(KmovbToGpr.plus(mask_row(ty)), 16).read(s.reg(mask));
-        (s.general(draft)?, ty.lanes() >= 8 || s.is_clean(mask, 2))
+        (s.draft(KmovbToGpr.plus(mask_row(ty)), 16).read(mask).general()?, ty.lanes() >= 8 || s.is_clean(mask, 2))
     } else {
         (s.lane_bits(mask)?, ty.bytes() >= 16)
     };
-    if is_exact { Ok(bits) } else { s.general(Draft::new(AndImm, 4).imm(all_lanes(ty) as i64).over(bits)) }
+    if is_exact { Ok(bits) } else { s.draft(AndImm, 4).imm(all_lanes(ty) as i64).over(bits).general() }
 }
 
 pub fn splat(s: &mut Select, n: &Node) -> Result<VReg> {
-    let draft = Draft::new(MovzxByte, 4).read(s.reg(n.args[0]));
-    let one = s.general(draft)?;
-    let bits = s.general(Draft::new(Neg, 8).over(one))?;
+    let one = s.draft(MovzxByte, 4).read(n.args[0]).general()?;
+    let bits = s.draft(Neg, 8).over(one).general()?;
     if s.has_avx512() {
-        return s.on_masks(KmovbFromGpr, n.ty, &[bits]);
+        return s.on_masks(KmovbFromGpr, n.ty).read(bits).mask();
     }
-    let lane = s.vector(Draft::new(VmovdFromGpr, 4).read(bits))?;
-    s.apply(Vpbroadcastd, n.size, &[lane])
+    let lane = s.draft(VmovdFromGpr, 4).read(bits).vector()?;
+    s.draft(Vpbroadcastd, n.size).read(lane).vector()
 }

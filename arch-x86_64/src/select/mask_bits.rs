@@ -1,10 +1,9 @@
 //! Masks under AVX-512: the bits of a mask register.
 
-use segjit_core::codegen::{Kind, VReg};
+use segjit_core::codegen::VReg;
 use segjit_core::ir::{Op, Shape, Type, Value};
 use segjit_core::stop::Result;
 
-use super::compare::Comparison;
 use super::draft::{Draft, Predicate};
 use super::{Node, Select, float, lane_row, operand_size};
 use crate::encode::Condition;
@@ -19,7 +18,7 @@ pub fn mask_row(ty: Type) -> u32 {
     ty.lanes().ilog2().saturating_sub(3)
 }
 
-impl Select<'_, '_> {
+impl<'s, 'a> Select<'s, 'a> {
     fn unresized(&self, mut mask: Value) -> Value {
         while let Some([inner]) = self.f.matches(mask, Op::ResizeMask) {
             mask = inner;
@@ -50,33 +49,28 @@ impl Select<'_, '_> {
             return Ok(bits);
         }
         let all = self.mask_constant(all_lanes(ty))?;
-        self.on_masks(Kandb, ty, &[bits, all])
+        self.on_masks(Kandb, ty).read(bits).read(all).mask()
     }
 
-    pub fn on_masks(&mut self, first: Opcode, ty: Type, inputs: &[VReg]) -> Result<VReg> {
-        let draft = Draft::new(first.plus(mask_row(ty)), 16);
-        self.compute(Kind::MASK, inputs.iter().fold(draft, |draft, &input| draft.read(input)))
+    pub fn on_masks(&mut self, first: Opcode, ty: Type) -> Draft<'_, 's, 'a> {
+        self.draft(first.plus(mask_row(ty)), 16)
     }
 
-    fn compare_to_mask(&mut self, comparison: Value) -> Draft {
-        let (op, args) = (self.f[comparison].op, self.f.args(comparison));
+    fn compare_to_mask(&mut self, comparison: Value) -> Draft<'_, 's, 'a> {
+        let (op, left, right) = (self.f[comparison].op, self.f.arg(comparison, 0), self.f.arg(comparison, 1));
         if op.shape() == Shape::FloatTest {
-            return float::comparison(self, op, args[0], args[1], true);
+            return float::comparison(self, op, left, right, true);
         }
-        let ty = self.f.ty(args[0]);
+        let ty = self.f.ty(left);
         let (size, row) = (operand_size(ty), lane_row(ty));
-        if matches!(op, Op::Eq | Op::Ne) && self.is_zero(args[1]) && !self.is_in_memory(args[0]) {
+        if matches!(op, Op::Eq | Op::Ne) && self.is_zero(right) && !self.is_in_memory(left) {
             let opcode = if op == Op::Eq { Vptestnmb } else { Vptestmb }.plus(row);
-            let (a, b) = self.fused(args[0], Op::And).map_or((args[0], args[0]), |[a, b]| self.memory_last(a, b));
-            let first = self.reg(a);
-            return if a == b {
-                Draft::new(opcode, size).read(first).read(first)
-            } else {
-                self.on_both(opcode, size, first, b)
-            };
+            let (a, b) = self.fused(left, Op::And).map_or((left, left), |[a, b]| self.memory_last(a, b));
+            let draft = self.draft(opcode, size).read(a);
+            return if a == b { draft.read(a) } else { draft.source(b) };
         }
-        let (first, last) = self.memory_last(args[0], args[1]);
-        let predicate = match (op, first == args[0]) {
+        let (first, last) = self.memory_last(left, right);
+        let predicate = match (op, first == left) {
             (Op::Eq, _) => 0,
             (Op::Ne, _) => 4,
             (Op::LtS | Op::LtU, true) => 1,
@@ -84,7 +78,7 @@ impl Select<'_, '_> {
             (_, true) => 2,
             (_, false) => 5,
         };
-        let (opcode, first) = (if matches!(op, Op::LtU | Op::LeU) { Vpcmpub } else { Vpcmpb }, self.reg(first));
+        let opcode = if matches!(op, Op::LtU | Op::LeU) { Vpcmpub } else { Vpcmpb };
         self.on_both(opcode.plus(row), size, first, last).imm(predicate)
     }
 
@@ -92,8 +86,7 @@ impl Select<'_, '_> {
     fn compare_under(&mut self, comparison: Value, mask: Value) -> Result<VReg> {
         let bits = self.reg(mask);
         let predicate = Predicate { mask: bits, otherwise: VReg::NONE };
-        let draft = self.under(mask, predicate, |s| s.compare_to_mask(comparison));
-        self.compute(Kind::MASK, draft.under(bits))
+        self.under(mask, predicate, |s| s.compare_to_mask(comparison).under(bits).mask())
     }
 
     fn mask_and(&mut self, ty: Type, a: Value, b: Value) -> Result<VReg> {
@@ -104,11 +97,10 @@ impl Select<'_, '_> {
         }
         let inverted = orders.iter().find_map(|&(x, y)| self.f.matches(x, Op::Not).map(|[x]| (Kandnb, x, y)));
         let (opcode, a, b) = inverted.unwrap_or((Kandb, a, b));
-        let inputs = [self.reg(a), self.reg(b)];
-        self.on_masks(opcode, ty, &inputs)
+        self.on_masks(opcode, ty).read(a).read(b).mask()
     }
 
-    pub fn test_any_bit(&mut self, mask: Value) -> Result<Comparison> {
+    pub fn test_any_bit(&mut self, mask: Value) -> Result<Draft<'_, 's, 'a>> {
         let ty = self.f.ty(mask);
         let (mut opcode, mut condition) = (Kortestb, Condition::NOT_EQUAL);
         let [a, b] = if ty.lanes() < 8 && !self.is_clean(mask, 2) {
@@ -118,9 +110,10 @@ impl Select<'_, '_> {
             condition = Condition::ABOVE_OR_EQUAL;
             [self.reg(inner); 2]
         } else {
-            self.fused(mask, Op::Or).unwrap_or([mask; 2]).map(|operand| self.reg(operand))
+            let [a, b] = self.fused(mask, Op::Or).unwrap_or([mask; 2]);
+            [self.reg(a), self.reg(b)]
         };
-        Ok(Comparison::new(Draft::new(opcode.plus(mask_row(ty)), 16).read(a).read(b), condition))
+        Ok(self.on_masks(opcode, ty).read(a).read(b).condition(condition))
     }
 
     pub fn blend_under_mask(&mut self, n: &Node) -> Result<VReg> {
@@ -135,12 +128,13 @@ impl Select<'_, '_> {
             return self.under(mask, predicate, |s| s.value(then));
         }
         let row = lane_row(n.ty);
-        let draft = match is_zeroing {
-            true => Draft::new(Vmovdqu8.plus(2 * row), n.size).zeroing(bits),
-            false => Draft::new(Vpblendmb.plus(row), n.size).read(predicate.otherwise).under(bits),
-        };
-        let draft = draft.source(self.under(mask, predicate, |s| s.source(then, draft.inst.opcode, n.size)));
-        self.vector(draft)
+        self.under(mask, predicate, |s| {
+            let draft = match is_zeroing {
+                true => s.draft(Vmovdqu8.plus(2 * row), n.size).zeroing(bits),
+                false => s.draft(Vpblendmb.plus(row), n.size).read(predicate.otherwise).under(bits),
+            };
+            draft.source(then).vector()
+        })
     }
 }
 
@@ -151,34 +145,27 @@ pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
         Op::Or => Korb,
         Op::Xor => Kxorb,
         Op::Not => Knotb,
-        _ => {
-            let draft = s.compare_to_mask(n.value);
-            return s.compute(Kind::MASK, draft);
-        }
+        _ => return s.compare_to_mask(n.value).mask(),
     };
-    let inputs = [s.reg(n.args[0]), s.reg(n.args[n.args.len() - 1])];
-    s.on_masks(first, n.ty, &inputs[..n.args.len()])
+    n.operands.iter().fold(s.on_masks(first, n.ty), |draft, &operand| draft.read(operand)).mask()
 }
 
 pub fn to_lanes(s: &mut Select, n: &Node) -> Result<VReg> {
-    let mask = s.reg(n.args[0]);
-    s.apply(n.opcode, n.size, &[mask])
+    s.draft(n.opcode, n.size).read(n.args[0]).vector()
 }
 
 pub fn from_lanes(s: &mut Select, n: &Node) -> Result<VReg> {
-    let draft = Draft::new(n.opcode, n.size).read(s.reg(n.args[0]));
-    s.compute(Kind::MASK, draft)
+    s.draft(n.opcode, n.size).read(n.args[0]).mask()
 }
 
 pub fn from_bits(s: &mut Select, n: &Node) -> Result<VReg> {
-    let bits = s.reg(n.args[0]);
-    s.on_masks(KmovbFromGpr, n.ty, &[bits])
+    s.on_masks(KmovbFromGpr, n.ty).read(n.args[0]).mask()
 }
 
 pub fn prefix(s: &mut Select, n: &Node) -> Result<VReg> {
-    let draft = Draft::new(Bzhi, 8).read(s.integer(-1)?).read(s.reg(n.args[0]));
-    let bits = s.general(draft)?;
-    s.on_masks(KmovbFromGpr, n.ty, &[bits])
+    let ones = s.integer(-1)?;
+    let bits = s.draft(Bzhi, 8).read(ones).read(n.args[0]).general()?;
+    s.on_masks(KmovbFromGpr, n.ty).read(bits).mask()
 }
 
 pub fn part(s: &mut Select, n: &Node) -> Result<VReg> {
@@ -186,16 +173,16 @@ pub fn part(s: &mut Select, n: &Node) -> Result<VReg> {
     if n.imm == 0 {
         return Ok(whole);
     }
-    s.compute(Kind::MASK, Draft::new(Kshiftrb.plus(mask_row(s.f.ty(n.args[0]))), 16).read(whole).imm(n.imm))
+    s.on_masks(Kshiftrb, s.f.ty(n.args[0])).read(whole).imm(n.imm).mask()
 }
 
 pub fn concat(s: &mut Select, n: &Node) -> Result<VReg> {
     let (half, high) = (s.f.ty(n.args[0]), s.reg(n.args[1]));
     if half.lanes() >= 8 {
         let low = s.reg(n.args[0]);
-        return s.on_masks(Kunpckbw, half, &[high, low]);
+        return s.on_masks(Kunpckbw, half).read(high).read(low).mask();
     }
-    let high = s.compute(Kind::MASK, Draft::new(Kshiftlb, 16).read(high).imm(half.lanes().into()))?;
+    let high = s.draft(Kshiftlb, 16).read(high).imm(half.lanes().into()).mask()?;
     let low = s.clean(n.args[0])?;
-    s.on_masks(Korb, n.ty, &[low, high])
+    s.on_masks(Korb, n.ty).read(low).read(high).mask()
 }

@@ -4,7 +4,6 @@ use segjit_core::codegen::{Kind, VReg};
 use segjit_core::ir::{Op, Type, Value};
 use segjit_core::stop::Result;
 
-use super::compare::Comparison;
 use super::draft::Draft;
 use super::{Node, Select, float, lane_row, operand_size};
 use crate::encode::Condition;
@@ -34,7 +33,7 @@ impl Need {
     }
 }
 
-impl Select<'_, '_> {
+impl<'s, 'a> Select<'s, 'a> {
     fn truth(&mut self, mask: Value, need: Need, depth: u32) -> Result<Truth> {
         let op = self.f[mask].op;
         let is_logic = matches!(op, Op::And | Op::Or | Op::Xor | Op::Not);
@@ -61,7 +60,7 @@ impl Select<'_, '_> {
             (Op::And, ..) => (Vpandnd, [a, b], false),
             _ => (Vpandnd, [b, a], true),
         };
-        Ok(Truth { lanes: self.apply(opcode, size, &inputs.map(|input| input.lanes))?, inverted })
+        Ok(Truth { lanes: self.apply(opcode, size, inputs[0].lanes, inputs[1].lanes)?, inverted })
     }
 
     fn compare_lanes(&mut self, op: Op, a: Value, b: Value, need: Need) -> Result<VReg> {
@@ -69,18 +68,14 @@ impl Select<'_, '_> {
         let (size, row) = (operand_size(ty), lane_row(ty));
         let draft = match op {
             Op::LtS if need == Need::Sign && self.is_zero(b) => return Ok(self.reg(a)),
-            Op::LtS => {
-                let b = self.reg(b);
-                self.on_both(Vpcmpgtb.plus(row), size, b, a)
-            }
+            Op::LtS => self.on_both(Vpcmpgtb.plus(row), size, b, a),
             Op::Eq => {
                 let (a, b) = self.memory_last(a, b);
-                let a = self.reg(a);
                 self.on_both(Vpcmpeqb.plus(row), size, a, b)
             }
             _ => float::comparison(self, op, a, b, false),
         };
-        self.vector(draft)
+        draft.vector()
     }
 
     fn upright(&mut self, truth: Truth, size: u32) -> Result<VReg> {
@@ -88,7 +83,7 @@ impl Select<'_, '_> {
             return Ok(truth.lanes);
         }
         let ones = self.repeating(size, u64::MAX)?;
-        self.apply(Vpxord, size, &[truth.lanes, ones])
+        self.apply(Vpxord, size, truth.lanes, ones)
     }
 
     /// A register in which only the sign of each lane is sure to be that of `mask`.
@@ -104,27 +99,27 @@ impl Select<'_, '_> {
             64 => Vmovmskpd,
             _ => Vpmovmskb,
         };
-        self.general(Draft::new(opcode, operand_size(ty)).read(lanes))
+        self.draft(opcode, operand_size(ty)).read(lanes).general()
     }
 
     /// `movmsk` and a fused compare and branch are no more work than `vptest`, and serve both senses.
-    pub fn test_any_lane(&mut self, mask: Value) -> Result<Comparison> {
+    pub fn test_any_lane(&mut self, mask: Value) -> Result<Draft<'_, 's, 'a>> {
         let ty = self.f.ty(mask);
         let count = if ty.lane_bits() == 16 { ty.bytes() } else { ty.lanes() };
         let all = i64::from(u32::MAX >> (32 - count));
         let truth = self.truth(mask, Need::of(ty), DEPTH)?;
         let mut bits = self.signs(truth.lanes, ty)?;
         let draft = match (truth.inverted, ty.bytes() < 16) {
-            (false, false) => Draft::new(Test, 4).read(bits).read(bits),
-            (false, true) => Draft::new(TestImm, 1).read(bits).imm(all),
+            (false, false) => self.draft(Test, 4).read(bits).read(bits),
+            (false, true) => self.draft(TestImm, 1).read(bits).imm(all),
             (true, is_narrow) => {
                 if is_narrow {
-                    bits = self.general(Draft::new(AndImm, 4).imm(all).over(bits))?;
+                    bits = self.draft(AndImm, 4).imm(all).over(bits).general()?;
                 }
-                Draft::new(CmpImm, 4).read(bits).imm(all)
+                self.draft(CmpImm, 4).read(bits).imm(all)
             }
         };
-        Ok(Comparison::new(draft, Condition::NOT_EQUAL))
+        Ok(draft.condition(Condition::NOT_EQUAL))
     }
 
     /// A bit for each lane, and beyond those of a narrow vector, anything.
@@ -135,20 +130,19 @@ impl Select<'_, '_> {
             return self.signs(lanes, ty);
         }
         let upper = match ty.bytes() {
-            32 => self.compute(Kind::vector(16), Draft::new(Vextracti128, 32).read(lanes).imm(1))?,
+            32 => self.draft(Vextracti128, 32).read(lanes).imm(1).compute(Kind::vector(16))?,
             _ => self.zero(16)?,
         };
-        let bytes = self.apply(Vpacksswb, 16, &[lanes, upper])?;
-        self.general(Draft::new(Vpmovmskb, 16).read(bytes))
+        let bytes = self.apply(Vpacksswb, 16, lanes, upper)?;
+        self.draft(Vpmovmskb, 16).read(bytes).general()
     }
 
     pub fn blend(&mut self, n: &Node) -> Result<VReg> {
         let truth = self.truth(n.args[0], Need::of(n.ty), DEPTH)?;
         let (then, otherwise) = if truth.inverted { (n.args[2], n.args[1]) } else { (n.args[1], n.args[2]) };
         let opcode = [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd][lane_row(n.ty) as usize];
-        let otherwise = self.reg(otherwise);
-        let draft = self.on_both(opcode, n.size, otherwise, then).read(truth.lanes);
-        self.vector(draft)
+
+        self.on_both(opcode, n.size, otherwise, then).read(truth.lanes).vector()
     }
 }
 

@@ -19,8 +19,8 @@ mod shuffle;
 mod shuffle_steps;
 mod vector;
 
-use draft::Predicate;
-use segjit_core::codegen::{Kind, Selector, VReg};
+use draft::{Parts, Predicate};
+use segjit_core::codegen::{Selector, VReg};
 use segjit_core::ir::{Function, Op, Type, Value};
 use segjit_core::stop::{Result, Stopped};
 
@@ -39,6 +39,7 @@ pub struct Select<'s, 'a> {
     fuses: bool,
     /// Only the lanes of this mask matter, so a load under the same mask may be fused.
     live_lanes: Option<(Value, Predicate)>,
+    parts: Parts,
 }
 
 /// An instruction of the IR, with the opcode of its rule.
@@ -47,7 +48,9 @@ pub struct Node<'a> {
     value: Value,
     op: Op,
     ty: Type,
-    args: &'a [Value],
+    operands: &'a [Value],
+    /// The first three operands. Those that it lacks are `Value::NONE`.
+    args: [Value; 3],
     imm: i64,
     opcode: Opcode,
     /// See [`operand_size`].
@@ -71,7 +74,7 @@ fn float_row(ty: Type) -> u32 {
 
 impl<'s, 'a> Select<'s, 'a> {
     pub fn new(x86: X86, s: &'s mut Selector<'a, Inst>) -> Self {
-        Select { x86, f: s.function(), s, fuses: true, live_lanes: None }
+        Select { x86, f: s.function(), s, fuses: true, live_lanes: None, parts: Parts::BLANK }
     }
 
     #[inline]
@@ -79,7 +82,17 @@ impl<'s, 'a> Select<'s, 'a> {
         let (inst, args) = (&self.f[value], self.f.args(value));
         let rule = self.rule_for(inst.op, inst.ty, args).ok_or(REFUSED)?;
         let size = operand_size(inst.ty);
-        let node = Node { value, op: inst.op, ty: inst.ty, args, imm: inst.imm, opcode: rule.opcode, size };
+        let mut node = Node {
+            value,
+            op: inst.op,
+            ty: inst.ty,
+            operands: args,
+            args: [Value::NONE; 3],
+            imm: inst.imm,
+            opcode: rule.opcode,
+            size,
+        };
+        node.args.iter_mut().zip(args).for_each(|(place, &arg)| *place = arg);
         let may_absorb = rule.takes_predicate && self.has_avx512() && self.live_lanes.is_none();
         match may_absorb.then(|| self.mask_to_absorb(&node)).flatten() {
             Some((mask, predicate)) => self.under(mask, predicate, |s| (rule.select)(s, &node)),
@@ -100,12 +113,9 @@ impl<'s, 'a> Select<'s, 'a> {
         self.x86.has_avx512()
     }
 
+    #[inline(never)]
     fn reg(&mut self, value: Value) -> VReg {
         self.s.reg(value)
-    }
-
-    fn kind(&self, ty: Type) -> Kind {
-        self.s.kind(ty)
     }
 
     #[inline]

@@ -4,7 +4,6 @@ use segjit_core::codegen::VReg;
 use segjit_core::ir::{Lane, Op, Value};
 use segjit_core::stop::Result;
 
-use super::draft::{Draft, Source};
 use super::{Node, Select, lane_row};
 use crate::encode::Opcode::{self, *};
 
@@ -17,27 +16,25 @@ impl Select<'_, '_> {
             return Ok(term);
         }
         let sum = self.reg(n.args[0]);
-        self.apply(Vpaddb.plus(lane_row(n.ty)), n.size, &[sum, term])
+        self.apply(Vpaddb.plus(lane_row(n.ty)), n.size, sum, term)
     }
 
     fn apply_to(&mut self, opcode: Opcode, size: u32, a: VReg, b: Value) -> Result<VReg> {
-        let draft = self.on_both(opcode, size, a, b);
-        self.vector(draft)
+        self.on_both(opcode, size, a, b).vector()
     }
 
     fn with_constant(&mut self, opcode: Opcode, size: u32, a: VReg, word: u64) -> Result<VReg> {
         let constant = self.repeating(size, word)?;
-        self.apply(opcode, size, &[a, constant])
+        self.apply(opcode, size, a, constant)
     }
 
     /// Adds to the accumulator the sums of four products of unsigned and signed bytes. Under AVX2, no two of the
     /// products together may leave 16 bits.
-    fn dot_small(&mut self, n: &Node, unsigned: VReg, signed: Source) -> Result<VReg> {
+    fn dot_small(&mut self, n: &Node, unsigned: Value, signed: Value) -> Result<VReg> {
         if self.has_avx512() {
-            let sum = self.reg(n.args[0]);
-            return self.vector(Draft::new(Vpdpbusd, n.size).read(unsigned).source(signed).over(sum));
+            return self.on_both(Vpdpbusd, n.size, unsigned, signed).over(n.args[0]).vector();
         }
-        let pairs = self.vector(Draft::new(Vpmaddubsw, n.size).read(unsigned).source(signed))?;
+        let pairs = self.on_both(Vpmaddubsw, n.size, unsigned, signed).vector()?;
         let quads = self.with_constant(Vpmaddwd, n.size, pairs, WORDS)?;
         self.accumulate(n, quads)
     }
@@ -45,9 +42,9 @@ impl Select<'_, '_> {
     /// Adds `dot(a, b) - dot(c, d)`. The dot products start from zero, to keep their latency out of the loop's chain.
     fn accumulate_difference(&mut self, n: &Node, [a, b]: [VReg; 2], [c, d]: [VReg; 2]) -> Result<VReg> {
         let zero = self.zero(n.size)?;
-        let plus = self.vector(Draft::new(Vpdpbusd, n.size).read(a).read(b).over(zero))?;
-        let minus = self.vector(Draft::new(Vpdpbusd, n.size).read(c).read(d).over(zero))?;
-        let difference = self.apply(Vpsubd, n.size, &[plus, minus])?;
+        let plus = self.draft(Vpdpbusd, n.size).read(a).read(b).over(zero).vector()?;
+        let minus = self.draft(Vpdpbusd, n.size).read(c).read(d).over(zero).vector()?;
+        let difference = self.apply(Vpsubd, n.size, plus, minus)?;
         self.accumulate(n, difference)
     }
 
@@ -55,8 +52,8 @@ impl Select<'_, '_> {
     /// Neither sum saturates: they lie in `-32512..=32258` and `-32768..=32512`.
     fn split_products(&mut self, size: u32, a: Value, b: Value) -> Result<[VReg; 2]> {
         let (a, b, top) = (self.reg(a), self.reg(b), self.repeating(size, 0x80 * BYTES)?);
-        let (low, high) = (self.apply(Vpandnd, size, &[top, a])?, self.apply(Vpandd, size, &[top, a])?);
-        Ok([self.apply(Vpmaddubsw, size, &[low, b])?, self.apply(Vpmaddubsw, size, &[high, b])?])
+        let (low, high) = (self.apply(Vpandnd, size, top, a)?, self.apply(Vpandd, size, top, a)?);
+        Ok([self.apply(Vpmaddubsw, size, low, b)?, self.apply(Vpmaddubsw, size, high, b)?])
     }
 
     /// The greatest sum of the magnitudes of a pair of neighbouring bytes in a constant.
@@ -80,7 +77,7 @@ pub fn sum_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
 
 /// Each sum is in the low 16 bits of its quadword, so it suits any wider lanes.
 pub fn sum_distances(s: &mut Select, n: &Node) -> Result<VReg> {
-    let (a, b) = match *n.args {
+    let (a, b) = match *n.operands {
         [_, a, b] => {
             let (a, b) = s.memory_last(a, b);
             (s.reg(a), b)
@@ -101,8 +98,7 @@ pub fn dot_words(s: &mut Select, n: &Node) -> Result<VReg> {
     let (a, b) = s.memory_last(n.args[1], n.args[2]);
     let a = s.reg(a);
     if s.has_avx512() && !s.is_zero(n.args[0]) {
-        let draft = s.on_both(Vpdpwssd, n.size, a, b).over(s.reg(n.args[0]));
-        return s.vector(draft);
+        return s.on_both(Vpdpwssd, n.size, a, b).over(n.args[0]).vector();
     }
     let pairs = s.apply_to(Vpmaddwd, n.size, a, b)?;
     s.accumulate(n, pairs)
@@ -113,12 +109,11 @@ pub fn dot_mixed_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
     let is_small = s.pair_bound(unsigned, u32::from).is_some_and(|sum| sum <= 256)
         || s.pair_bound(signed, |byte| (byte as i8).unsigned_abs().into()).is_some_and(|sum| sum <= 128);
     if s.has_avx512() || is_small {
-        let (unsigned, signed) = (s.reg(unsigned), s.source(signed, Vpmaddubsw, size));
         return s.dot_small(n, unsigned, signed);
     }
     let [low, high] = s.split_products(size, unsigned, signed)?;
-    let quads = [s.with_constant(Vpmaddwd, size, low, WORDS)?, s.with_constant(Vpmaddwd, size, high, WORDS)?];
-    let quads = s.apply(Vpaddd, size, &quads)?;
+    let (low, high) = (s.with_constant(Vpmaddwd, size, low, WORDS)?, s.with_constant(Vpmaddwd, size, high, WORDS)?);
+    let quads = s.apply(Vpaddd, size, low, high)?;
     s.accumulate(n, quads)
 }
 
@@ -132,7 +127,7 @@ pub fn dot_signed_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
     }
     // Two products lie in -32512..=32768, so it is their negation that fits 16 bits.
     let [low, high] = s.split_products(size, n.args[1], n.args[2])?;
-    let negated = s.apply(Vpsubw, size, &[high, low])?;
+    let negated = s.apply(Vpsubw, size, high, low)?;
     let quads = s.with_constant(Vpmaddwd, size, negated, u64::MAX)?;
     s.accumulate(n, quads)
 }
@@ -143,7 +138,6 @@ pub fn dot_unsigned_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
     if let Some((unsigned, small)) =
         [(a, b), (b, a)].into_iter().find(|&(_, b)| greatest(b).is_some_and(|sum| sum <= 128))
     {
-        let (unsigned, small) = (s.reg(unsigned), s.source(small, Vpmaddubsw, size));
         return s.dot_small(n, unsigned, small);
     }
     let a = s.reg(a);
@@ -155,8 +149,8 @@ pub fn dot_unsigned_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
     }
     let b = s.reg(b);
     let even = [s.with_constant(Vpandd, size, a, 0xFF * WORDS)?, s.with_constant(Vpandd, size, b, 0xFF * WORDS)?];
-    let odd = [s.apply_imm(VpsrlwImm, size, &[a], 8)?, s.apply_imm(VpsrlwImm, size, &[b], 8)?];
-    let pairs = [s.apply(Vpmaddwd, size, &even)?, s.apply(Vpmaddwd, size, &odd)?];
-    let quads = s.apply(Vpaddd, size, &pairs)?;
+    let odd = [s.draft(VpsrlwImm, size).read(a).imm(8).vector()?, s.draft(VpsrlwImm, size).read(b).imm(8).vector()?];
+    let (even, odd) = (s.apply(Vpmaddwd, size, even[0], even[1])?, s.apply(Vpmaddwd, size, odd[0], odd[1])?);
+    let quads = s.apply(Vpaddd, size, even, odd)?;
     s.accumulate(n, quads)
 }

@@ -1,7 +1,5 @@
 //! The pattern of a shuffle, apart from its type.
 
-use super::constant::Image;
-
 /// A lane that nothing reads.
 pub const ANY: u8 = u8::MAX;
 
@@ -42,8 +40,8 @@ impl Pattern {
     }
 
     /// Each lane that matters, and where it comes from.
-    pub fn moves(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
-        (0..self.count).zip(&self.lanes).filter(|(_, from)| **from != ANY).map(|(at, &from)| (at, from.into()))
+    pub fn moves(&self) -> Moves<'_> {
+        Moves { pattern: self, at: 0 }
     }
 
     pub fn is(&self, source: impl Fn(u32) -> u32) -> bool {
@@ -103,12 +101,34 @@ impl Pattern {
         }
         Some(imm)
     }
+}
 
-    /// A vector with `number(at, from)` in the lowest byte of each lane that matters.
-    pub fn image(&self, number: impl Fn(u32, u32) -> u32) -> Image {
-        let mut image = Image::from([0; 64]);
-        self.moves().for_each(|(at, from)| image[(at * self.width) as usize] = number(at, from) as u8);
-        image.truncate(self.size() as usize);
-        image
+/// See [`Pattern::moves`].
+#[derive(Clone)]
+pub struct Moves<'p> {
+    pattern: &'p Pattern,
+    at: u32,
+}
+
+impl Iterator for Moves<'_> {
+    type Item = (u32, u32);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(u32, u32)> {
+        self.advance().map(|from| (self.at - 1, from))
+    }
+}
+
+impl Moves<'_> {
+    /// Steps past the next lane that has a source, and gives that.
+    #[inline(never)]
+    fn advance(&mut self) -> Option<u32> {
+        while self.at < self.pattern.count {
+            self.at += 1;
+            if let Some(from) = self.pattern.get(self.at - 1) {
+                return Some(from);
+            }
+        }
+        None
     }
 }

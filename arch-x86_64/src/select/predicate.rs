@@ -2,9 +2,8 @@
 
 use segjit_core::codegen::VReg;
 use segjit_core::ir::{Op, Value};
-use segjit_core::stop::Result;
 
-use super::draft::{Draft, Predicate};
+use super::draft::Predicate;
 use super::{Node, Select};
 
 /// How many instructions are searched for the user of a value.
@@ -13,11 +12,6 @@ const LOOKAHEAD: usize = 96;
 impl Select<'_, '_> {
     pub fn predicate(&self) -> Option<Predicate> {
         self.live_lanes.map(|(_, predicate)| predicate)
-    }
-
-    /// Emits the one instruction of a rule that takes a predicate.
-    pub fn lanewise(&mut self, n: &Node, draft: Draft) -> Result<VReg> {
-        self.compute(self.kind(n.ty), draft.predicated(self.predicate()))
     }
 
     /// Whether the operation `value` can be done here, under a mask.
@@ -38,9 +32,9 @@ impl Select<'_, '_> {
     /// The mask of a load among the operands, and a predicate that lets `n` take it over with no change that is seen.
     pub fn mask_to_absorb(&mut self, n: &Node) -> Option<(Value, Predicate)> {
         let masked_load = |&arg: &Value| self.fused(arg, Op::Load).map(|[_, _, mask]| (arg, mask));
-        let (load, mask) = n.args.iter().rev().find_map(masked_load)?;
+        let (load, mask) = n.operands.iter().rev().find_map(masked_load)?;
         // The load's idle lanes are zero.
-        let otherwise = match (n.op, n.args) {
+        let otherwise = match (n.op, n.operands) {
             (Op::And | Op::Mul, _) => VReg::NONE,
             _ if self.is_used_only_under(n.value, mask) => VReg::NONE,
             (Op::Add | Op::Or | Op::Xor, &[a, b]) => {

@@ -7,28 +7,24 @@ use segjit_core::stop::Result;
 use segjit_core::ir::ranges::range_of;
 
 use super::compare;
-use super::draft::{Access, Draft, Source};
 use super::{Node, Select};
 use crate::encode::Opcode::{self, *};
 use crate::encode::{RAX, RCX, RDX};
 use crate::inst::Recipe;
 
 impl Select<'_, '_> {
-    fn lea(&mut self, size: u32, address: Access) -> Result<VReg> {
-        self.general(Draft::new(Lea, size).memory(address))
+    fn lea(&mut self, size: u32, base: Option<Value>, index: Option<(Value, u8)>, offset: i32) -> Result<VReg> {
+        self.draft(Lea, size).sum(base, index, offset).general()
     }
 
     /// `opcode` is a two-address operation that commutes.
     fn commuting(&mut self, opcode: Opcode, n: &Node) -> Result<VReg> {
         let (a, b) = self.memory_last(n.args[0], n.args[1]);
-        let a = self.reg(a);
-        let draft = self.on_both(opcode, n.size, a, b);
-        self.general(draft.recipe(Recipe::ThreeAddress))
+        self.on_both(opcode, n.size, a, b).recipe(Recipe::ThreeAddress).general()
     }
 
     fn in_place(&mut self, opcode: Opcode, size: u32, value: Value, imm: i64) -> Result<VReg> {
-        let draft = Draft::new(opcode, size).imm(imm).over(self.reg(value));
-        self.general(draft)
+        self.draft(opcode, size).imm(imm).over(value).general()
     }
 
     /// Whether the register of a narrow scalar is known to be zero above it. The functions here see to that.
@@ -69,18 +65,14 @@ pub fn add(s: &mut Select, n: &Node) -> Result<VReg> {
     } else {
         return s.commuting(Add, n);
     };
-    let address = s.sum(base, index, offset as i32);
-    s.lea(n.size, address)
+    s.lea(n.size, base, index, offset as i32)
 }
 
 pub fn subtract(s: &mut Select, n: &Node) -> Result<VReg> {
     match (s.f.constant(n.args[0]), s.imm32(n.args[1])) {
         (Some(0), _) => s.in_place(Neg, n.size, n.args[1], 0),
         (_, Some(imm)) => s.in_place(SubImm, n.size, n.args[0], imm),
-        _ => {
-            let draft = s.on(Sub, n.size, n.args[1]).over(s.reg(n.args[0]));
-            s.general(draft)
-        }
+        _ => s.on(Sub, n.size, n.args[1]).over(n.args[0]).general(),
     }
 }
 
@@ -88,42 +80,32 @@ pub fn multiply(s: &mut Select, n: &Node) -> Result<VReg> {
     let (a, size) = (n.args[0], n.size);
     match s.imm32(n.args[1]) {
         None => s.commuting(Imul, n),
-        Some(factor @ (3 | 5 | 9)) => {
-            let address = s.sum(Some(a), Some((a, factor.ilog2() as u8)), 0);
-            s.lea(size, address)
-        }
+        Some(factor @ (3 | 5 | 9)) => s.lea(size, Some(a), Some((a, factor.ilog2() as u8)), 0),
         // A cycle less than a multiplication, which counts where a loop carries the product.
         Some(factor @ 7..) if (factor + 1).count_ones() == 1 && s.f[a].op == Op::Param => {
             let shifted = s.in_place(ShlImm, size, a, (factor + 1).ilog2().into())?;
-            let draft = Draft::new(Sub, size).read(s.reg(a)).over(shifted);
-            s.general(draft)
+            s.draft(Sub, size).read(a).over(shifted).general()
         }
-        Some(factor) => {
-            let draft = s.on(ImulImm, size, a).imm(factor);
-            s.general(draft)
-        }
+        Some(factor) => s.on(ImulImm, size, a).imm(factor).general(),
     }
 }
 
 pub fn and(s: &mut Select, n: &Node) -> Result<VReg> {
     let (a, b) = (n.args[0], n.args[1]);
-    let draft = match s.f.constant(b) {
-        Some(0xFF) => Draft::new(MovzxByte, 4).source(Source::Reg(s.reg(a))),
-        Some(0xFFFF) => Draft::new(MovzxWord, 4).source(Source::Reg(s.reg(a))),
-        Some(0xFFFF_FFFF) => Draft::new(Mov, 4).source(Source::Reg(s.reg(a))),
+    let (opcode, size) = match s.f.constant(b) {
+        Some(0xFF) => (MovzxByte, 4),
+        Some(0xFFFF) => (MovzxWord, 4),
+        Some(0xFFFF_FFFF) => (Mov, 4),
         Some(bits @ 0..=0xFFFF_FFFF) => return s.in_place(AndImm, 4, a, bits),
         Some(_) => return logic(s, &Node { opcode: And, ..*n }),
-        None if s.fused(b, Op::Add).is_some_and(|[x, step]| x == a && s.f.constant(step) == Some(-1)) => {
-            Draft::new(Blsr, n.size).source(Source::Reg(s.reg(a)))
-        }
+        None if s.fused(b, Op::Add).is_some_and(|[x, step]| x == a && s.f.constant(step) == Some(-1)) => (Blsr, n.size),
         None => {
             let inverted = |x, y| s.fused(x, Op::Not).map(|[x]| (x, y));
             let Some((inverted, other)) = inverted(a, b).or(inverted(b, a)) else { return s.commuting(And, n) };
-            let inverted = s.reg(inverted);
-            s.on_both(Andn, n.size, inverted, other)
+            return s.on_both(Andn, n.size, inverted, other).general();
         }
     };
-    s.general(draft)
+    s.draft(opcode, size).read_any(a).general()
 }
 
 /// The form with an immediate is two rows below the opcode.
@@ -140,8 +122,7 @@ pub fn signed_maximum(s: &mut Select, n: &Node) -> Result<VReg> {
         return compare::extreme(s, n);
     }
     let sign = s.in_place(SarImm, n.size, n.args[0], i64::from(n.ty.bits() - 1))?;
-    let draft = Draft::new(Andn, n.size).read(sign).read(s.reg(n.args[0]));
-    s.general(draft)
+    s.draft(Andn, n.size).read(sign).read(n.args[0]).general()
 }
 
 pub fn not(s: &mut Select, n: &Node) -> Result<VReg> {
@@ -153,8 +134,7 @@ pub fn shift(s: &mut Select, n: &Node) -> Result<VReg> {
     let count = match s.f.constant(count).map(|count| count & most) {
         Some(count @ 1..=3) if n.op == Op::Shl => {
             let (base, shift) = if count == 1 { (Some(value), 0) } else { (None, count as u8) };
-            let address = s.sum(base, Some((value, shift)), 0);
-            return s.lea(size, address);
+            return s.lea(size, base, Some((value, shift)), 0);
         }
         Some(count)
             if n.op == Op::ShrU
@@ -175,8 +155,7 @@ pub fn shift(s: &mut Select, n: &Node) -> Result<VReg> {
         Op::ShrS => Sarx,
         _ => Shrx,
     };
-    let draft = s.on(opcode, size, value).read(count);
-    s.general(draft)
+    s.on(opcode, size, value).read(count).general()
 }
 
 /// A division by a constant shifts the upper half of a product.
@@ -197,14 +176,13 @@ pub fn rotate(s: &mut Select, n: &Node) -> Result<VReg> {
     let (value, size, most) = (n.args[0], n.ty.bytes(), i64::from(n.ty.bits() - 1));
     match s.f.constant(n.args[1]) {
         Some(count) if size < 4 => s.in_place(RolImm, size, value, count & most),
-        Some(count) => {
-            let draft = s.on(Rorx, size, value).imm(count.wrapping_neg() & most);
-            s.general(draft)
-        }
+        Some(count) => s.on(Rorx, size, value).imm(count.wrapping_neg() & most).general(),
         None => {
             let (result, count) = (s.s.fresh(Kind::GENERAL), s.reg(unmasked(s, n.args[1], most)));
-            let draft = Draft::new(RolCl, size).over(s.reg(value));
-            s.emit(&[result.write_over(1)], &draft, &[count.read().fixed(Reg::general(RCX))]).map(|()| result)
+            s.draft(RolCl, size)
+                .over(value)
+                .emit(&[result.write()], &[count.read().fixed(Reg::general(RCX))])
+                .map(|()| result)
         }
     }
 }
@@ -212,35 +190,29 @@ pub fn rotate(s: &mut Select, n: &Node) -> Result<VReg> {
 pub fn multiply_high(s: &mut Select, n: &Node) -> Result<VReg> {
     // A constant is as cheap to make in the fixed register as in any other.
     let (a, b) = (s.reg(n.args[1]).read(), n.args[0]);
-    let draft = s.on(n.opcode, n.size, b);
     if n.opcode == Mulx {
         let (high, low) = (s.s.fresh(Kind::GENERAL), s.s.fresh(Kind::GENERAL));
-        return s.emit(&[high.write(), low.write()], &draft, &[a.fixed(Reg::general(RDX))]).map(|()| high);
+        return s.on(Mulx, n.size, b).emit(&[high.write(), low.write()], &[a.fixed(Reg::general(RDX))]).map(|()| high);
     }
     let ((high, in_rdx), (_, in_rax)) = (s.fixed_result(RDX, false), s.fixed_result(RAX, false));
-    s.emit(&[], &draft, &[a.fixed(Reg::general(RAX)), in_rdx, in_rax]).map(|()| high)
+    s.on(n.opcode, n.size, b).emit(&[], &[a.fixed(Reg::general(RAX)), in_rdx, in_rax]).map(|()| high)
 }
 
 pub fn divide(s: &mut Select, n: &Node) -> Result<VReg> {
     let ((quotient, in_rax), (remainder, in_rdx)) = (s.fixed_result(RAX, false), s.fixed_result(RDX, true));
     let dividend = s.reg(n.args[0]).read().fixed(Reg::general(RAX));
-    let draft = Draft::new(n.opcode, n.size).recipe(Recipe::Divide).source(Source::Reg(s.reg(n.args[1])));
-    s.emit(&[], &draft, &[dividend, in_rax, in_rdx])?;
+    s.draft(n.opcode, n.size).recipe(Recipe::Divide).read_any(n.args[1]).emit(&[], &[dividend, in_rax, in_rdx])?;
     Ok(if matches!(n.op, Op::DivU | Op::DivUncheckedS) { quotient } else { remainder })
 }
 
 /// The result tends to get the operand's register, which hides the false dependency of older Intel cores.
 pub fn count(s: &mut Select, n: &Node) -> Result<VReg> {
-    let draft = s.on(n.opcode, n.size, n.args[0]);
-    s.general(draft)
+    s.on(n.opcode, n.size, n.args[0]).general()
 }
 
 pub fn swap_bytes(s: &mut Select, n: &Node) -> Result<VReg> {
     match s.fusable_load(n.args[0], n.size) {
-        Some(load) => {
-            let draft = Draft::new(Movbe, n.size).memory(s.access(load));
-            s.general(draft)
-        }
+        Some(load) => s.draft(Movbe, n.size).access(load).general(),
         None if n.ty == Type::I16 => s.in_place(RolImm, 2, n.args[0], 8),
         None => s.in_place(Bswap, n.size, n.args[0], 0),
     }
@@ -257,6 +229,5 @@ pub fn extend(s: &mut Select, n: &Node) -> Result<VReg> {
         (true, 2) => (MovsxWord, n.size),
         (true, _) => (Movsxd, 8),
     };
-    let draft = s.on(opcode, size, value);
-    s.general(draft)
+    s.on(opcode, size, value).general()
 }

@@ -5,7 +5,8 @@ use segjit_core::codegen::VReg;
 use segjit_core::ir::{Op, Type, Value};
 use segjit_core::stop::Result;
 
-use super::draft::{Draft, Source};
+use super::constant::Image;
+use super::draft::{self, Draft};
 use super::pattern::Pattern;
 use super::{Node, Select, operand_size};
 use crate::encode::Opcode::{self, *};
@@ -105,6 +106,23 @@ pub fn in_groups(p: &Pattern, inputs: u32) -> Option<(Opcode, u32)> {
     found.or_else(|| alignment(p, group, inputs).map(|shift| (Vpalignr, shift * p.width)))
 }
 
+impl draft::Input for Input {
+    fn register(self, s: &mut Select) -> VReg {
+        s.register(self)
+    }
+}
+
+impl Draft<'_, '_, '_> {
+    /// Makes `input` the r/m operand.
+    fn last(mut self, input: Input) -> Self {
+        match input {
+            Input::Value(value) => self.source(value),
+            Input::Load(load) if self.0.f.ty(load).bytes() == self.inst().size.into() => self.access(load),
+            _ => self.read_any(input),
+        }
+    }
+}
+
 impl Select<'_, '_> {
     pub fn register(&mut self, input: Input) -> VReg {
         match input {
@@ -113,20 +131,20 @@ impl Select<'_, '_> {
         }
     }
 
-    /// Emits `opcode first, last, imm`.
-    fn permute(&mut self, opcode: Opcode, size: u32, first: Option<Input>, last: Input, imm: u32) -> Result<VReg> {
-        let draft = Draft::new(opcode, size).imm(imm.into());
-        let draft = first.map_or(draft, |first| draft.read(self.register(first)));
-        let source = if first == Some(last) { Source::Reg(self.register(last)) } else { self.last(last, opcode, size) };
-        self.vector(draft.source(source))
+    /// A register in which each lane has the number of its source, or 0 if it has none.
+    fn indices(&mut self, p: &Pattern) -> Result<VReg> {
+        let mut image: Image = [0; _];
+        p.moves().for_each(|(at, from)| image[(at * p.width) as usize] = from as u8);
+        self.table(&image[..p.size() as usize])
     }
 
-    fn last(&mut self, input: Input, opcode: Opcode, size: u32) -> Source {
-        match input {
-            Input::Value(value) => self.source(value, opcode, size),
-            Input::Load(load) if self.f.ty(load).bytes() == size => Source::Memory(self.access(load)),
-            _ => Source::Reg(self.register(input)),
+    /// Emits `opcode first, last, imm`.
+    fn permute(&mut self, opcode: Opcode, size: u32, first: Option<Input>, last: Input, imm: u32) -> Result<VReg> {
+        let mut draft = self.draft(opcode, size).imm(imm.into());
+        if let Some(first) = first {
+            draft = draft.read(first);
         }
+        if first == Some(last) { draft.read_any(last) } else { draft.last(last) }.vector()
     }
 
     pub fn shuffle(&mut self, pattern: Pattern, a: Input, b: Input) -> Result<VReg> {
@@ -173,7 +191,7 @@ impl Select<'_, '_> {
         }
         // `vpermw` is slower than `vpermb` on Intel.
         let p = if p.width == 2 { p.split(1) } else { *p };
-        let indices = Input::Reg(self.table(&p.image(|_, from| from))?);
+        let indices = Input::Reg(self.indices(&p)?);
         self.permute(Vpermb.plus(p.width.ilog2()), size, Some(indices), a, 0)
     }
 
@@ -198,7 +216,7 @@ impl Select<'_, '_> {
     /// Within the groups of `a`. Lanes of the second input become zeros.
     pub fn shuffle_bytes(&mut self, p: &Pattern, a: Input) -> Result<VReg> {
         let size = p.size();
-        let indices = self.table(&p.split(1).image(|_, from| if from < size { from % 16 } else { 0x80 }))?;
+        let indices = self.indices(&p.split(1).map(|_, from| Some(if from < size { from % 16 } else { 0x80 })))?;
         self.permute(Vpshufb, size, Some(a), Input::Reg(indices), 0)
     }
 
@@ -217,8 +235,10 @@ impl Select<'_, '_> {
         }
         let (input, group) = (self.register(a), p.group());
         match (alignment(&p, group, 2), alignment(&p.commuted(), group, 2)) {
-            (Some(shift @ 1..), _) => self.apply_imm(Vpsrldq, p.size(), &[input], shift * p.width),
-            (_, Some(shift @ 1..)) => self.apply_imm(Vpslldq, p.size(), &[input], 16 - shift * p.width),
+            (Some(shift @ 1..), _) => self.draft(Vpsrldq, p.size()).read(input).imm((shift * p.width).into()).vector(),
+            (_, Some(shift @ 1..)) => {
+                self.draft(Vpslldq, p.size()).read(input).imm((16 - shift * p.width).into()).vector()
+            }
             _ => self.shuffle_bytes(&p, Input::Reg(input)),
         }
     }
@@ -242,10 +262,8 @@ impl Select<'_, '_> {
         }
         if self.has_avx512() {
             let p = p.split(p.width.min(8));
-            let (opcode, indices) = (Vpermt2b.plus(p.width.ilog2()), self.table(&p.image(|_, from| from))?);
-            let source = self.last(b, opcode, size);
-            let draft = Draft::new(opcode, size).read(indices).source(source).over(self.register(a));
-            return self.vector(draft);
+            let (opcode, indices) = (Vpermt2b.plus(p.width.ilog2()), self.indices(&p)?);
+            return self.draft(opcode, size).read(indices).last(b).over(a).vector();
         }
         let (a, b) = (Input::Reg(self.register(a)), Input::Reg(self.register(b)));
         if stays { self.shuffle_two_in_groups(p, a, b) } else { self.shuffle_across_groups(p, a, b) }
@@ -278,9 +296,9 @@ impl Select<'_, '_> {
         let (p, a, b) = (p.split(p.width.min(8)), self.register(a), self.register(b));
         if self.has_avx512() {
             let mask = self.mask_constant(p.moves().map(|(at, from)| u64::from(from >= p.count) << at).sum())?;
-            return self.vector(Draft::new(Vpblendmb.plus(p.width.ilog2()), size).read(a).read(b).under(mask));
+            return self.draft(Vpblendmb.plus(p.width.ilog2()), size).read(a).read(b).under(mask).vector();
         }
-        let signs = self.table(&p.split(1).image(|_, from| if from < size { 0 } else { 0x80 }))?;
-        self.apply(Vpblendvb, size, &[a, b, signs])
+        let signs = self.indices(&p.split(1).map(|_, from| Some(if from < size { 0 } else { 0x80 })))?;
+        self.draft(Vpblendvb, size).read(a).read(b).read(signs).vector()
     }
 }

@@ -46,8 +46,8 @@ impl Select<'_, '_> {
         if p.width >= 4 {
             return self.blend_last(p, a, b);
         }
-        let halves = [self.shuffle_bytes(p, a)?, self.shuffle_bytes(&p.commuted(), b)?];
-        self.apply(Vpord, p.size(), &halves)
+        let (from_a, from_b) = (self.shuffle_bytes(p, a)?, self.shuffle_bytes(&p.commuted(), b)?);
+        self.apply(Vpord, p.size(), from_a, from_b)
     }
 
     /// Of 32 bytes. `a` and `b` are the same if there is one input.

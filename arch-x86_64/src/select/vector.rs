@@ -5,21 +5,17 @@ use segjit_core::codegen::VReg;
 use segjit_core::ir::{Op, Value};
 use segjit_core::stop::Result;
 
-use super::draft::Draft;
 use super::{Node, Select, float, lane_row};
 use crate::encode::Opcode::{self, *};
 use crate::inst::Recipe;
 
 pub fn unary(s: &mut Select, n: &Node) -> Result<VReg> {
-    let draft = s.on(n.opcode, n.size, n.args[0]).imm(float::rounding(n.op));
-    s.lanewise(n, draft)
+    s.on(n.opcode, n.size, n.args[0]).imm(float::rounding(n.op)).lanewise(n)
 }
 
 pub fn binary(s: &mut Select, n: &Node) -> Result<VReg> {
     let (a, b) = if n.op.commutes() { s.memory_last(n.args[0], n.args[1]) } else { (n.args[0], n.args[1]) };
-    let a = s.reg(a);
-    let draft = s.on_both(n.opcode, n.size, a, b);
-    s.lanewise(n, draft)
+    s.on_both(n.opcode, n.size, a, b).lanewise(n)
 }
 
 /// The forms that shift by an immediate, and by the low quadword of a register, for lanes of 16 bits.
@@ -38,17 +34,13 @@ pub fn shift(s: &mut Select, n: &Node) -> Result<VReg> {
     let opcode = if n.op == Op::Rotl { VproldImm.plus(row - 2) } else { uniform_shifts(n.op).0.plus(row - 1) };
     // Only EVEX has these with a memory operand, and for 16-bit lanes it faults on idle ones.
     let may_read = if s.live_lanes.is_some() { row >= 2 } else { n.size == 64 };
-    let draft = match may_read && s.is_in_memory(n.args[0]) {
-        true => s.on(opcode, n.size, n.args[0]),
-        false => Draft::new(opcode, n.size).read(s.reg(n.args[0])),
-    };
+    let (value, is_in_memory) = (n.args[0], s.is_in_memory(n.args[0]));
     let draft = match count & i64::from(n.ty.lane_bits() - 1) {
-        1 if n.op == Op::Shl && !s.is_in_memory(n.args[0]) => {
-            Draft::new(Vpaddb.plus(row), n.size).read(s.reg(n.args[0])).read(s.reg(n.args[0]))
-        }
-        count => draft.imm(count),
+        1 if n.op == Op::Shl && !is_in_memory => s.draft(Vpaddb.plus(row), n.size).read(value).read(value),
+        count if may_read && is_in_memory => s.on(opcode, n.size, value).imm(count),
+        count => s.draft(opcode, n.size).read(value).imm(count),
     };
-    s.lanewise(n, draft)
+    draft.lanewise(n)
 }
 
 /// AVX2 shifts 16-bit lanes only by one count for all.
@@ -57,8 +49,8 @@ pub fn shift_words(s: &mut Select, n: &Node) -> Result<VReg> {
         return shift(s, n);
     }
     let (value, counts) = (s.reg(n.args[0]), s.reg(n.args[1]));
-    let count = s.apply(Vpmovzxwq, 16, &[counts])?;
-    s.apply(uniform_shifts(n.op).1, n.size, &[value, count])
+    let count = s.draft(Vpmovzxwq, 16).read(counts).vector()?;
+    s.apply(uniform_shifts(n.op).1, n.size, value, count)
 }
 
 fn is_logic(op: Op) -> bool {
@@ -72,7 +64,7 @@ pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
     {
         return tree.select(s, n, Vpternlogd.plus(wide));
     }
-    let (opcode, a, b) = match (n.op, n.args) {
+    let (opcode, a, b) = match (n.op, n.operands) {
         (op, &[a, b]) => {
             let inverted = |x, y| s.f.matches(x, Op::Not).filter(|_| op == Op::And).map(|[x]| (x, y));
             let (opcode, (a, b)) = match inverted(a, b).or(inverted(b, a)) {
@@ -85,8 +77,7 @@ pub fn logic(s: &mut Select, n: &Node) -> Result<VReg> {
         }
         _ => (Vpxord, s.repeating(n.size, u64::MAX)?, n.args[0]),
     };
-    let draft = s.on_both(opcode.plus(wide), n.size, a, b);
-    s.lanewise(n, draft)
+    s.on_both(opcode.plus(wide), n.size, a, b).lanewise(n)
 }
 
 /// Logic operations that have at most three inputs between them.
@@ -143,9 +134,9 @@ impl Tree {
             self.inputs.swap(position, last);
         }
         let inputs = [self.inputs[0], self.inputs[last / 2], self.inputs[last]];
-        let draft = Draft::new(opcode, n.size).recipe(Recipe::TruthTable).read(s.reg(inputs[0])).read(s.reg(inputs[1]));
-        let draft =
-            if last == 0 { draft.read(s.reg(inputs[2])) } else { draft.source(s.source(inputs[2], opcode, n.size)) };
-        s.vector(draft.imm(Tree::table(s, &inputs, n.value).into()))
+        let table = Tree::table(s, &inputs, n.value);
+        let draft = s.draft(opcode, n.size).recipe(Recipe::TruthTable).read(inputs[0]).read(inputs[1]);
+        let draft = if last == 0 { draft.read(inputs[2]) } else { draft.source(inputs[2]) };
+        draft.imm(table.into()).vector()
     }
 }

@@ -87,7 +87,7 @@ impl VReg {
     /// It is written over the operand at `position`, a plain `read`, which is copied first if it is still needed.
     /// No input with another value is in that register.
     pub const fn write_over(self, position: u8) -> Operand {
-        Operand { constraint: Constraint::Reuse, detail: position, ..self.write() }
+        self.write().over(position)
     }
 }
 
@@ -180,6 +180,11 @@ impl Operand {
     /// It must be in a register whose number is below 16. For `write_over`, say so of the input.
     pub const fn low(self) -> Operand {
         Operand { constraint: Constraint::Low, ..self }
+    }
+
+    /// Makes a result into a [`VReg::write_over`].
+    pub const fn over(self, position: u8) -> Operand {
+        Operand { constraint: Constraint::Reuse, detail: position, ..self }
     }
 }
 

@@ -72,8 +72,8 @@ pub struct Traits {
 }
 
 /// Instructions are only ever appended. Within a block they run in the order of their numbers, the terminator last.
+#[repr(C)]
 pub struct Function<'a> {
-    pub traits: Traits,
     pub(super) insts: Vec<'a, Inst>,
     pub(super) args: Vec<'a, Value>,
     pub(super) blocks: Vec<'a, BlockData>,
@@ -82,6 +82,7 @@ pub struct Function<'a> {
     pub(super) uses: Vec<'a, u8>,
     /// Room for a table that may turn out to be in `data` already.
     new_table: Vec<'a, u8>,
+    pub traits: Traits,
 }
 
 impl<'a> Function<'a> {
@@ -254,6 +255,11 @@ impl<'a> Function<'a> {
     pub fn args(&self, value: Value) -> &[Value] {
         let inst = &self[value];
         &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
+    }
+
+    #[inline(never)]
+    pub fn arg(&self, value: Value, position: usize) -> Value {
+        self.args(value)[position]
     }
 
     #[inline]

@@ -35,6 +35,7 @@ struct Node {
     started: bool,
 }
 
+#[repr(C)]
 pub struct Builder<'a> {
     function: Function<'a>,
     nodes: Vec<'a, Node>,
