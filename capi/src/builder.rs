@@ -55,8 +55,13 @@ type This<'a> = Option<&'a mut Builder>;
 
 /// Reads no argument once an error has stuck.
 fn step<T: Default>(builder: This, job: impl FnOnce(&mut build::Builder<'static>) -> Result<T>) -> T {
-    let Some(Builder { inner, .. }) = builder else { return T::default() };
-    inner.status().and_then(|()| job(inner)).map_err(|error| inner.fail(error)).unwrap_or_default()
+    let Some(inner) = unspoiled(builder) else { return T::default() };
+    job(inner).map_err(|error| inner.fail(error)).unwrap_or_default()
+}
+
+#[inline(never)]
+fn unspoiled(builder: This<'_>) -> Option<&mut build::Builder<'static>> {
+    builder.map(|builder| &mut *builder.inner).filter(|inner| inner.status().is_ok())
 }
 
 /// A step whose arguments are all for the inner builder to judge.

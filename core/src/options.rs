@@ -1,7 +1,13 @@
 //! The settings of a compilation.
 
 use crate::error;
-use crate::error::Result;
+use crate::error::{Error, Result};
+
+/// Which of the words that `unknown` lists after its colon is `text`. The message is the only list of them.
+fn position(text: &str, unknown: Error) -> Result<usize> {
+    let words = unknown.cause.message.as_bytes().split(|&byte| byte == b' ');
+    words.skip_while(|word| word.last() != Some(&b':')).skip(1).position(|word| word == text.as_bytes()).ok_or(unknown)
+}
 
 macro_rules! choices {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),+ }) => {
@@ -19,10 +25,8 @@ macro_rules! choices {
             type Err = crate::error::Error;
 
             fn from_str(text: &str) -> Result<Self> {
-                match text {
-                    $($text => Ok(Self::$variant),)+
-                    _ => Err(error!(InvalidArgument, concat!("this option's value must be one of:" $(, " ", $text)+))),
-                }
+                let unknown = error!(InvalidArgument, concat!("this option's value must be one of:" $(, " ", $text)+));
+                position(text, unknown).map(|position| [$(Self::$variant),+][position])
             }
         }
     };

@@ -60,17 +60,22 @@ pub enum Fate {
     Kept(&'static str),
 }
 
+/// Unlike a `str` itself, it does not bring in the kilobyte of code that pads to a width.
+pub(crate) fn plain(text: &str) -> impl Display {
+    fmt::from_fn(move |f| f.write_str(text))
+}
+
 impl Display for What {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
         match *self {
             What::Vectorized { lanes } => write!(f, "vectorized, {lanes} iterations at a time"),
-            What::Scalar { unroll: 0 | 1, why } => write!(f, "scalar: {why}"),
-            What::Scalar { unroll, why } => write!(f, "scalar, unrolled {unroll} times: {why}"),
-            What::Uses(technique) => write!(f, "uses {technique}"),
+            What::Scalar { unroll: 0 | 1, why } => write!(f, "scalar: {}", plain(why)),
+            What::Scalar { unroll, why } => write!(f, "scalar, unrolled {} times: {}", u16::from(unroll), plain(why)),
+            What::Uses(technique) => write!(f, "uses {}", plain(technique)),
             What::AliasTests { pairs } => write!(f, "alias tests at run time: {pairs}"),
-            What::Check { status, fate } => write!(f, "{} {fate}", check_name(status)),
+            What::Check { status, fate } => write!(f, "{} {fate}", plain(check_name(status))),
             What::BoxRemoved => f.write_str("box removed"),
-            What::BoxKept { why } => write!(f, "box kept: {why}"),
+            What::BoxKept { why } => write!(f, "box kept: {}", plain(why)),
         }
     }
 }
@@ -83,7 +88,7 @@ impl Display for Fate {
             Fate::HoistedFromNest => f.write_str("hoisted: tested once before the nest"),
             Fate::PerVector => f.write_str("vectorized: tested once a vector"),
             Fate::Narrowed => f.write_str("narrowed to 32 bits: tested once a vector, in the lanes that reach it"),
-            Fate::Kept(why) => write!(f, "kept: {why}"),
+            Fate::Kept(why) => write!(f, "kept: {}", plain(why)),
         }
     }
 }

@@ -126,13 +126,12 @@ fn for_interpreter<'a>(f: &Function, b: &mut Builder<'a>, arenas: &'a Arenas) ->
                 op if op.has_data() => (op, b.intern(f.data(value))?),
                 op => (op, f[value].imm),
             };
-            map.set(
-                value,
-                map.with_mapped(f.args(value), |args| match op {
-                    Op::Gather => gather(b, f.ty(value), args, imm),
-                    _ => b.append(op, f.ty(value), args, imm),
-                })?,
-            );
+            let args = map.map(f.args(value))?;
+            let new = match op {
+                Op::Gather => gather(b, f.ty(value), args, imm)?,
+                _ => b.append(op, f.ty(value), args, imm)?,
+            };
+            map.set(value, new);
         }
         map.copy_terminator(b, block)?;
     }

@@ -64,10 +64,11 @@ impl Costs for Mock {
     }
 
     fn masked_cost(&self, op: Op, ty: Type) -> Option<Cost> {
-        self.fancies((op, ty)).then_some(1)
+        self.fancies((op, ty.pack())).then_some(1)
     }
 
     fn has_address_mode(&self, ty: Type, index_shift: Option<u8>, offset: i32) -> bool {
-        (index_shift, offset) == (None, 0) || self.fancies((ty, index_shift, offset.unsigned_abs().checked_ilog2()))
+        (index_shift, offset) == (None, 0)
+            || self.fancies((ty.pack(), index_shift, offset.unsigned_abs().checked_ilog2()))
     }
 }

@@ -152,7 +152,7 @@ impl Writer<'_, '_> {
             value = self.emit(cut, if ty.is_mask() { ty } else { ty.as_int() }, &[value], 0);
         }
         match ty {
-            Type::BOOL => self.is_negative(value),
+            _ if ty == Type::BOOL => self.is_negative(value),
             _ if ty.is_float() => self.emit(Op::Bitcast, ty, &[value], 0),
             _ => value,
         }

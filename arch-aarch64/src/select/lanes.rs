@@ -1,7 +1,7 @@
 //! Operations between scalars and the lanes of vectors.
 
 use segjit_core::codegen::VReg;
-use segjit_core::ir::{Op, Type, Value};
+use segjit_core::ir::{Lane, Op, Type, Value};
 use segjit_core::stop::Result;
 
 use super::{GENERAL, Node, REFUSED, Select, lanes_of, recut};
@@ -42,8 +42,8 @@ impl Select<'_, '_> {
 
     /// A general register whose low bits are `scalar` as a lane.
     fn as_general(&mut self, scalar: Value) -> Result<VReg> {
-        match self.f.ty(scalar) {
-            Type::BOOL => self.apply(SBFM.of(Type::I64).bitfield(0, 0), Type::I64, &[scalar]),
+        match self.f.ty(scalar).lane() {
+            Lane::Bool => self.apply(SBFM.of(Type::I64).bitfield(0, 0), Type::I64, &[scalar]),
             _ => Ok(self.reg_or_zero(scalar)),
         }
     }

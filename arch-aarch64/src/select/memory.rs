@@ -26,7 +26,7 @@ impl Select<'_, '_> {
     }
 
     pub(super) fn store(&mut self, store: Value) -> Result<VReg> {
-        let value = self.f.args(store)[2];
+        let value = self.f.arg(store, 2);
         let (access, data) = (Access::of(self.f.ty(value)), self.reg_or_zero(value));
         match self.address(store, access)? {
             Mode::Offset(base, offset) => {

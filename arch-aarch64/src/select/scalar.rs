@@ -26,7 +26,7 @@ impl Select<'_, '_> {
             Op::ExtendS | Op::ExtendU => self.extend(node),
             Op::MinS | Op::MinU | Op::MaxS | Op::MaxU => self.extreme(node),
             Op::Abs => self.absolute(node),
-            Op::Select => self.choose(ty, a, b, self.f.args(value)[2]),
+            Op::Select => self.choose(ty, a, b, self.f.arg(value, 2)),
             Op::Ctz => {
                 let reversed = self.apply(RBIT.of(ty), ty, &[a])?;
                 self.general_op(CLZ.of(ty), &[reversed])
@@ -80,8 +80,8 @@ impl Select<'_, '_> {
             && let Some(fields) = immediate::arithmetic(constant.wrapping_abs())
         {
             let input = self.reg(a);
-            return match ty {
-                Type::I64 => self.s.compute(Inst(Form::Offset(constant as i32)), GENERAL, &[input]),
+            return match ty.lane() {
+                Lane::I64 => self.s.compute(Inst(Form::Offset(constant as i32)), GENERAL, &[input]),
                 _ => self.general_op(if constant < 0 { SUB_IMM } else { ADD_IMM }.of(ty).with(fields), &[input]),
             };
         }

@@ -20,7 +20,7 @@ impl Select<'_, '_> {
             Op::Add | Op::Sub => self.add_lanes(node),
             Op::And | Op::Or => self.logic_of_lanes(node),
             Op::Shl | Op::ShrS | Op::ShrU => self.shift_lanes(node),
-            Op::Select => self.blend(a, b, self.f.args(value)[2]),
+            Op::Select => self.blend(a, b, self.f.arg(value, 2)),
             Op::Fma => self.fused_multiply_add(node),
             Op::Bswap => {
                 let bytes = self.reg(a);
@@ -82,7 +82,7 @@ impl Select<'_, '_> {
         let negated =
             [(node.a, node.b), (node.b, node.a)].into_iter().find_map(|(x, y)| Some((self.fusable(x, Op::FNeg)?.a, y)));
         let (opcode, (x, y)) = negated.map_or((FMLA, (node.a, node.b)), |factors| (FMLS, factors));
-        let (addend, factors) = (self.reg(self.f.args(node.value)[2]), [self.reg(x), self.reg(y)]);
+        let (addend, factors) = (self.reg(self.f.arg(node.value, 2)), [self.reg(x), self.reg(y)]);
         self.update(opcode.of(node.ty), addend, &factors)
     }
 

@@ -36,7 +36,7 @@ pub fn shuffle(s: &mut Select, n: &Node) -> Result<VReg> {
         let packing = packing(s.f.ty(pack));
         let both = pattern.widest();
         if both.width >= packing.width {
-            let [a, b] = [0, 1].map(|position| Input::Value(s.f.args(pack)[position]));
+            let [a, b] = [0, 1].map(|position| Input::Value(s.f.arg(pack, position)));
             return s.shuffle(both.split(packing.width).map(|_, from| packing.get(from)), a, b);
         }
     }

@@ -119,7 +119,7 @@ impl Tree {
         if let Some(position) = inputs.iter().position(|&input| input == value) {
             return [0xF0, 0xCC, 0xAA][position];
         }
-        let operand = |position: usize| Tree::table(s, inputs, s.f.args(value)[position]);
+        let operand = |position: usize| Tree::table(s, inputs, s.f.arg(value, position));
         match s.f[value].op {
             Op::And => operand(0) & operand(1),
             Op::Or => operand(0) | operand(1),

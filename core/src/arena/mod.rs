@@ -1,5 +1,6 @@
 //! Scoped, fallible memory. A compilation has two arenas: one for what outlives a pass, and one for scratch.
 
+mod boxed;
 mod lists;
 mod region;
 mod sets;
@@ -14,7 +15,7 @@ use core::mem::ManuallyDrop;
 use core::ptr::NonNull;
 
 use allocator_api2::alloc::{AllocError, Allocator};
-use bitvec::slice::BitSlice;
+pub use boxed::Box;
 use foldhash::fast::FixedState;
 pub use lists::Lists;
 use region::{Account, Ledger, Region};
@@ -111,6 +112,7 @@ impl<'a> Arena<'a> {
 
     /// Notes why the compilation cannot go on, unless it has stopped already.
     #[cold]
+    #[inline(never)]
     pub fn stop(self, cause: Error) -> Stopped {
         self.0.account.ledger().cause.update(|first| first.or(Some(cause)));
         Stopped
@@ -154,6 +156,7 @@ impl<'a> Arena<'a> {
         Ok(vec)
     }
 
+    #[inline(never)]
     pub fn filled<T: Copy>(self, len: usize, value: T) -> Result<&'a mut [T]> {
         let mut vec = self.with_capacity(len)?;
         vec.try_resize(len, value)?;
@@ -164,9 +167,10 @@ impl<'a> Arena<'a> {
         Ok(self.vec_of(items)?.into_slice())
     }
 
-    /// An empty set of numbers below `len`.
-    pub fn bits(self, len: usize) -> Result<&'a mut BitSlice> {
-        Ok(BitSlice::from_slice_mut(self.filled(len.div_ceil(usize::BITS as usize), 0)?))
+    pub fn boxed<T: 'a>(self, value: T) -> Result<Box<'a, T>> {
+        let mut vec = self.with_capacity(1)?;
+        vec.try_push(value)?;
+        Ok(Box::new(&mut vec.into_slice()[0]))
     }
 
     /// Seeded by where the arena is, so that a text cannot choose its collisions and the library needs no global state.

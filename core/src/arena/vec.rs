@@ -5,10 +5,12 @@
 
 use core::alloc::Layout;
 use core::marker::PhantomData;
-use core::ops::{Deref, DerefMut};
+use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::ptr::NonNull;
+use core::slice::SliceIndex;
 
 use super::Arena;
+use super::region::{ALIGN, LARGE};
 use crate::error::Error;
 use crate::stop::Result;
 
@@ -23,9 +25,9 @@ struct Buffer<'a> {
 impl Buffer<'_> {
     /// Makes room for exactly `capacity` items, which is more than it has.
     #[inline(never)]
-    fn grow_to(&mut self, capacity: usize, item: Layout) -> Result {
+    fn grow_to(&mut self, capacity: usize, item: usize) -> Result {
         // SAFETY: unless it has no capacity, the arena gave `start` for as many of these items.
-        let grow = |layout| unsafe { self.arena.0.grow(self.start, item.size() * self.capacity as usize, layout) };
+        let grow = |layout| unsafe { self.arena.0.grow(self.start, item * self.capacity as usize, layout) };
         self.start = array(item, capacity).and_then(grow).ok_or_else(|| self.arena.stop(Error::OUT_OF_MEMORY))?;
         self.capacity = capacity as u32;
         Ok(())
@@ -34,25 +36,44 @@ impl Buffer<'_> {
     /// It grows by half, since the old items and the new room are both held for a moment.
     #[cold]
     #[inline(never)]
-    fn grow_by(&mut self, more: usize, item: Layout) -> Result {
+    fn grow_by(&mut self, more: usize, item: usize) -> Result {
         const LEAST: usize = 8;
         let len = self.len as usize;
         self.grow_to(len.saturating_add(more.max(len / 2).max(LEAST)), item)
     }
+
+    /// Counts one more item, and gives its place.
+    #[inline]
+    fn lengthen(&mut self, item: usize) -> Result<NonNull<u8>> {
+        if self.len == self.capacity {
+            self.grow_by(1, item)?;
+        }
+        // SAFETY: there is room for it.
+        let place = unsafe { self.start.add(item * self.len as usize) };
+        self.len += 1;
+        Ok(place)
+    }
+
+    /// Taking `self` keeps a failed check to one argument, and lets accessors be called with one too.
+    #[cold]
+    #[inline(never)]
+    fn overrun(&self) -> ! {
+        unreachable!("an index is past the end of {} items", core::hint::black_box(self).len)
+    }
 }
 
 /// `None` if there are too many items to count in 32 bits, or to address.
-fn array(item: Layout, count: usize) -> Option<Layout> {
-    Layout::from_size_align(item.size().checked_mul(count)?, item.align()).ok().filter(|_| u32::try_from(count).is_ok())
+///
+/// Items are known by their size alone. It is a multiple of their alignment, so its lowest bit is alignment enough.
+fn array(item: usize, count: usize) -> Option<Layout> {
+    let align = 1 << (item | ALIGN).trailing_zeros();
+    Layout::from_size_align(item.checked_mul(count)?, align).ok().filter(|_| u32::try_from(count).is_ok())
 }
 
 #[inline(never)]
-fn allocate(arena: Arena, capacity: usize, item: Layout) -> Result<NonNull<u8>> {
-    let memory = if capacity == 0 {
-        Some(item.dangling_ptr())
-    } else {
-        array(item, capacity).and_then(|all| arena.0.allocate(all))
-    };
+fn allocate(arena: Arena, capacity: usize, item: usize) -> Result<NonNull<u8>> {
+    let memory = array(item, capacity)
+        .and_then(|all| if capacity == 0 { Some(all.dangling_ptr()) } else { arena.0.allocate(all) });
     memory.ok_or_else(|| arena.stop(Error::OUT_OF_MEMORY))
 }
 
@@ -64,7 +85,7 @@ pub struct Vec<'a, T> {
 
 impl<'a, T> Vec<'a, T> {
     pub(super) fn new(arena: Arena<'a>) -> Self {
-        const { assert!(align_of::<T>() <= super::region::ALIGN) };
+        const { assert!(align_of::<T>() <= ALIGN) };
         let start = NonNull::<T>::dangling().cast();
         Vec { buffer: Buffer { start, len: 0, capacity: 0, arena }, items: PhantomData }
     }
@@ -72,7 +93,7 @@ impl<'a, T> Vec<'a, T> {
     #[inline]
     pub(super) fn with_capacity(arena: Arena<'a>, capacity: usize) -> Result<Self> {
         let mut vec = Vec::new(arena);
-        (vec.buffer.start, vec.buffer.capacity) = (allocate(arena, capacity, Layout::new::<T>())?, capacity as u32);
+        (vec.buffer.start, vec.buffer.capacity) = (allocate(arena, capacity, size_of::<T>())?, capacity as u32);
         Ok(vec)
     }
 
@@ -90,22 +111,19 @@ impl<'a, T> Vec<'a, T> {
 
     #[inline]
     pub fn try_reserve(&mut self, more: usize) -> Result {
-        if more > self.room() { self.buffer.grow_by(more, Layout::new::<T>()) } else { Ok(()) }
+        if more > self.room() { self.buffer.grow_by(more, size_of::<T>()) } else { Ok(()) }
     }
 
     pub fn try_reserve_exact(&mut self, more: usize) -> Result {
         let capacity = self.len().saturating_add(more);
-        if more > self.room() { self.buffer.grow_to(capacity, Layout::new::<T>()) } else { Ok(()) }
+        if more > self.room() { self.buffer.grow_to(capacity, size_of::<T>()) } else { Ok(()) }
     }
 
     #[inline]
     pub fn try_push(&mut self, item: T) -> Result {
-        if self.buffer.len == self.buffer.capacity {
-            self.buffer.grow_by(1, Layout::new::<T>())?;
-        }
-        // SAFETY: there is room for it.
-        unsafe { self.start().add(self.len()).write(item) };
-        self.buffer.len += 1;
+        let place = self.buffer.lengthen(size_of::<T>())?;
+        // SAFETY: the place is new, and suits a `T`.
+        unsafe { place.cast().write(item) };
         Ok(())
     }
 
@@ -167,7 +185,7 @@ impl<T: Copy> Vec<'_, T> {
 
     /// Gives back the room that it does not use.
     pub fn try_shrink(&mut self) -> Result {
-        if size_of::<T>() * self.room() >= super::region::LARGE {
+        if size_of::<T>() * self.room() >= LARGE {
             let exact = self.arena().vec_of(self)?;
             core::mem::replace(self, exact).free();
         }
@@ -217,6 +235,24 @@ impl<T> DerefMut for Vec<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: that many are initialized, and they are this vector's own.
         unsafe { core::slice::from_raw_parts_mut(self.buffer.start.as_ptr().cast(), self.buffer.len as usize) }
+    }
+}
+
+impl<T, I: SliceIndex<[T]>> Index<I> for Vec<'_, T> {
+    type Output = I::Output;
+
+    #[inline]
+    fn index(&self, index: I) -> &I::Output {
+        self.get(index).unwrap_or_else(|| self.buffer.overrun())
+    }
+}
+
+impl<T, I: SliceIndex<[T]>> IndexMut<I> for Vec<'_, T> {
+    #[inline]
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        // SAFETY: as for `deref_mut`. The buffer itself is not among the items.
+        let items = unsafe { NonNull::slice_from_raw_parts(self.start(), self.len()).as_mut() };
+        items.get_mut(index).unwrap_or_else(|| self.buffer.overrun())
     }
 }
 

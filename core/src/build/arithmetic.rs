@@ -69,13 +69,10 @@ impl Builder<'_> {
 
 /// The one instruction that does `op` on operands of type `ty`, or the main one.
 fn instruction(op: Op, ty: Type) -> Ir {
-    let pick = |signed, unsigned, float| match (ty.is_float(), ty.is_signed()) {
-        (true, _) => float,
-        (_, true) => signed,
-        _ => unsigned,
-    };
-    let by_sign = |signed, unsigned| pick(signed, unsigned, unsigned);
-    let by_kind = |int, float| pick(int, int, float);
+    let (is_float, is_signed) = (ty.is_float(), ty.is_signed());
+    let by_sign = |signed, unsigned| if is_signed { signed } else { unsigned };
+    let by_kind = |int, float| if is_float { float } else { int };
+    let pick = |signed, unsigned, float| by_kind(by_sign(signed, unsigned), float);
     match op {
         Op::Add | Op::CheckedAdd | Op::ReduceAdd => by_kind(Ir::Add, Ir::FAdd),
         Op::Sub | Op::CheckedSub => by_kind(Ir::Sub, Ir::FSub),
@@ -128,50 +125,50 @@ impl Draft<'_> {
             Op::Div | Op::Rem if ty.is_int() => {
                 let is_nonzero = self.with_constant(Ir::Ne, b, 0)?;
                 self.require(Status::DivideByZero, is_nonzero)?;
-                self.lanewise(main, &[a, b])
+                self.binary(main, a, b)
             }
             Op::CheckedAdd | Op::CheckedSub | Op::CheckedMul => self.checked(main, ty.is_signed(), a, b),
             Op::Neg if ty.is_int() => self.negate(a),
             Op::Abs if ty.is_int() && !ty.is_signed() => Ok(a),
-            Op::Gt | Op::Ge => self.lanewise(main, &[b, a]),
+            Op::Gt | Op::Ge => self.binary(main, b, a),
             Op::Shl | Op::Shr | Op::Rotl | Op::Rotr => {
                 let count = self.resize(b, ty.ir().lane(), false)?;
                 let count = if op == Op::Rotr { self.negate(count)? } else { count };
                 let count = self.spread(count, ty.ir())?;
-                self.lanewise(main, &[a, count])
+                self.binary(main, a, count)
             }
             Op::Fma => self.lanewise(main, &[a, operands[1].ir(), b]),
             Op::CheckIndex => self.check_index(operands[0], last),
             Op::Select => self.select(a, operands[1].ir(), b),
-            Op::Any => self.append(main, ir::Type::BOOL, &[a], 0),
+            Op::Any => self.typed(main, ir::Type::BOOL, a),
             Op::All => self.all(a),
-            Op::Bits => self.append(main, ir::Type::I64, &[a], 0),
+            Op::Bits => self.typed(main, ir::Type::I64, a),
             _ if matches!(op.rule(), Rule::ReduceNumbers | Rule::ReduceBits) => self.reduce(main, a),
             Op::Box => {
                 let number = ty.code() as u16 | if self.attributes.value_boxes { ir::Exit::VALUE_BOX } else { 0 };
                 self.append(main, ty.ir().boxed(), &[a], self.exit(Status::OutOfMemory, number, 1))
             }
-            Op::Unbox => self.append(main, ty.ir().unboxed(), &[a], 0),
+            Op::Unbox => self.typed(main, ty.ir().unboxed(), a),
             Op::Len => Ok(last.parts[1]),
             Op::Address => Ok(a),
             _ if operands.len() == 1 => self.lanewise(main, &[a]),
             _ => {
                 let b = self.fit_mask(b, self.code.ty(a))?;
-                self.lanewise(main, &[a, b])
+                self.binary(main, a, b)
             }
         }
     }
 
     fn negate(&mut self, value: ir::Value) -> Result<ir::Value> {
         let zero = self.constant(self.code.ty(value), 0)?;
-        self.lanewise(Ir::Sub, &[zero, value])
+        self.binary(Ir::Sub, zero, value)
     }
 
     fn checked(&mut self, op: Ir, signed: bool, a: ir::Value, b: ir::Value) -> Result<ir::Value> {
-        let result = self.lanewise(op, &[a, b])?;
+        let result = self.binary(op, a, b)?;
         let fits = match (op, signed) {
-            (Ir::Add, false) => self.lanewise(Ir::LeU, &[a, result])?,
-            (Ir::Sub, false) => self.lanewise(Ir::LeU, &[b, a])?,
+            (Ir::Add, false) => self.binary(Ir::LeU, a, result)?,
+            (Ir::Sub, false) => self.binary(Ir::LeU, b, a)?,
             _ => {
                 let test = match op {
                     Ir::Add => Ir::AddOverflowsS,
@@ -179,7 +176,7 @@ impl Draft<'_> {
                     _ if signed => Ir::MulOverflowsS,
                     _ => Ir::MulOverflowsU,
                 };
-                let overflows = self.lanewise(test, &[a, b])?;
+                let overflows = self.binary(test, a, b)?;
                 self.lanewise(Ir::Not, &[overflows])?
             }
         };

@@ -191,6 +191,6 @@ impl Draft<'_> {
         let too_near = (range.step.unsigned_abs() - u64::from(range.inclusive)).min(ty.lane().unsigned_max());
         let left = self.lanewise(Op::Sub, &if range.step > 0 { [range.end, counter] } else { [counter, range.end] })?;
         let too_near = self.constant(ty, too_near as i64)?;
-        self.lanewise(Op::LtU, &[too_near, left])
+        self.binary(Op::LtU, too_near, left)
     }
 }

@@ -158,15 +158,26 @@ impl<'a> Draft<'a> {
         )
     }
 
+    #[inline(never)]
+    pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Result<Value> {
+        self.lanewise(op, &[a, b])
+    }
+
+    /// An operation on one value, whose result is a `ty`.
+    #[inline(never)]
+    pub fn typed(&mut self, op: Op, ty: ir::Type, a: Value) -> Result<Value> {
+        self.append(op, ty, &[a], 0)
+    }
+
     pub fn with_constant(&mut self, op: Op, value: Value, bits: i64) -> Result<Value> {
         let constant = self.constant(self.code.ty(value), bits)?;
-        self.lanewise(op, &[value, constant])
+        self.binary(op, value, constant)
     }
 
     /// Converts each lane to `lane` by `op`, unless it has that type already.
     pub fn convert(&mut self, op: Op, value: Value, lane: Lane) -> Result<Value> {
         let from = self.code.ty(value);
-        if from.lane() == lane { Ok(value) } else { self.append(op, from.with_lane(lane), &[value], 0) }
+        if from.lane() == lane { Ok(value) } else { self.typed(op, from.with_lane(lane), value) }
     }
 
     pub fn resize(&mut self, value: Value, lane: Lane, signed: bool) -> Result<Value> {
@@ -198,7 +209,7 @@ impl<'a> Draft<'a> {
 
     pub fn all(&mut self, mask: Value) -> Result<Value> {
         let unset = self.lanewise(Op::Not, &[mask])?;
-        let any_unset = self.append(Op::Any, ir::Type::BOOL, &[unset], 0)?;
+        let any_unset = self.typed(Op::Any, ir::Type::BOOL, unset)?;
         self.lanewise(Op::Not, &[any_unset])
     }
 }

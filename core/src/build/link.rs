@@ -60,9 +60,16 @@ impl Builder<'_> {
 /// The IR has one flag for a whole function, and [`keep_exact`] shields the drafts that lack the attribute. That slows
 /// their sums, so where there are any, the flag is set only for the sake of another sum.
 fn is_worth_reassociating(drafts: &[Draft], surveys: &[Option<Survey>]) -> bool {
-    let linked = drafts.iter().zip(surveys).filter_map(|(draft, survey)| Some((draft.attributes, survey.as_ref()?)));
-    let has_sums = |reassoc| linked.clone().any(|(own, survey)| own.reassoc == reassoc && survey.adds_floats);
-    has_sums(true) || !has_sums(false) && linked.clone().any(|(own, _)| own.reassoc)
+    let (mut is_asked, mut has_exact_sums) = (false, false);
+    for (draft, survey) in drafts.iter().zip(surveys) {
+        match (draft.attributes.reassoc, survey.as_ref().map(|survey| survey.adds_floats)) {
+            (true, Some(true)) => return true,
+            (true, Some(false)) => is_asked = true,
+            (false, Some(true)) => has_exact_sums = true,
+            _ => {}
+        }
+    }
+    is_asked && !has_exact_sums
 }
 
 /// One copy of a draft that is still to be made.
@@ -109,7 +116,7 @@ impl Linker<'_, '_, '_> {
             let mut make = |op, ty, args: &[Value], imm| f.append(Block::ENTRY, op, ty, args, imm);
             let mut parts = [Value::NONE; 4];
             if ty == Type::SEG {
-                for (part, op) in parts.iter_mut().zip([Op::SegmentBase, Op::SegmentLen, Op::SegmentWritable]) {
+                for (part, &op) in parts.iter_mut().zip(&[Op::SegmentBase, Op::SegmentLen, Op::SegmentWritable]) {
                     *part = make(op, ir::Type::I64, &[], position)?;
                 }
                 parts[3] = make(Op::Const, ir::Type::I64, &[], position + 1)?;
@@ -178,13 +185,12 @@ impl Linker<'_, '_, '_> {
             f.block_mut(new).site = code[block].site;
             let mut copied = Copied { entrance: new, latch: new, tail: new };
             if cfg.is_header(block) {
-                let forward = cfg.preds(block).partition_point(|&pred| !cfg.dominates(block, pred));
-                for (way, edges) in
-                    [(&mut copied.entrance, forward), (&mut copied.latch, cfg.preds(block).len() - forward)]
-                {
-                    if edges > 1 {
-                        *way = detour(f, new)?;
-                    }
+                let latches = cfg.preds(block).iter().filter(|&&pred| cfg.dominates(block, pred)).count();
+                if cfg.preds(block).len() - latches > 1 {
+                    copied.entrance = detour(f, new)?;
+                }
+                if latches > 1 {
+                    copied.latch = detour(f, new)?;
                 }
             }
             if let Poll::AtTop(site) = polls[block.index()] {

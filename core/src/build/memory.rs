@@ -106,7 +106,7 @@ impl Draft<'_> {
             let starts = self.with_constant(Op::Add, len, 1 - i64::from(size))?;
             (self.with_constant(Op::MaxS, starts, 0)?, len, 0)
         };
-        let is_inside = self.lanewise(Op::LtU, &[index, bound])?;
+        let is_inside = self.binary(Op::LtU, index, bound)?;
         self.check(Status::OutOfBounds, is_inside, [index, limit, origin])?;
         Ok(Place { base, index, shift })
     }
@@ -132,20 +132,19 @@ impl Draft<'_> {
     /// The parent's writable length is its length or 0, so the lesser of that and `count` is `count` or 0.
     pub(super) fn slice(&mut self, segment: Typed, offset: Typed, count: Typed) -> Result<Typed> {
         let ([base, len, writable, origin], offset, count) = (segment.parts, self.widen(offset)?, self.widen(count)?);
-        let (report, rest) = ([offset, len, self.i64(0)?], self.lanewise(Op::Sub, &[len, offset])?);
+        let (report, rest) = ([offset, len, self.i64(0)?], self.binary(Op::Sub, len, offset)?);
         for operands in [[offset, len], [count, rest]] {
             let fits = self.lanewise(Op::LeU, &operands)?;
             self.check(Status::OutOfBounds, fits, report)?;
         }
-        let parts =
-            [self.lanewise(Op::Add, &[base, offset])?, count, self.lanewise(Op::MinU, &[count, writable])?, origin];
+        let parts = [self.binary(Op::Add, base, offset)?, count, self.binary(Op::MinU, count, writable)?, origin];
         Ok(Typed { ty: Type::SEG, parts })
     }
 
     pub(super) fn check_index(&mut self, index: Typed, limit: Typed) -> Result<ir::Value> {
         let (index, limit, origin) = (self.widen(index)?, self.widen(limit)?, self.i64(0)?);
-        let bound = self.lanewise(Op::MaxS, &[limit, origin])?;
-        let is_inside = self.lanewise(Op::LtU, &[index, bound])?;
+        let bound = self.binary(Op::MaxS, limit, origin)?;
+        let is_inside = self.binary(Op::LtU, index, bound)?;
         self.check(Status::OutOfBounds, is_inside, [index, limit, origin])?;
         Ok(index)
     }

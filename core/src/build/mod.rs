@@ -170,6 +170,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Makes `error` stick, at the current site, unless there is one already.
+    #[inline(never)]
     pub fn fail(&mut self, error: Error) {
         self.error.get_or_insert(error.at(self.site));
     }
@@ -223,7 +224,12 @@ impl<'a> Builder<'a> {
 
     /// Like `attempt`, for a call that needs a current function.
     fn in_function<T: Default>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> T {
-        self.attempt(|b| b.prepare().and_then(|()| job(b)))
+        if self.is_ready() { job(self).map_err(|error| self.fail(error)).unwrap_or_default() } else { T::default() }
+    }
+
+    #[inline(never)]
+    fn is_ready(&mut self) -> bool {
+        self.attempt(|b| b.prepare().map(|()| true))
     }
 
     fn prepare(&mut self) -> Result {
@@ -233,7 +239,13 @@ impl<'a> Builder<'a> {
 
     /// Like `in_function`, for a call that gives a value.
     fn make(&mut self, job: impl FnOnce(&mut Self) -> Result<Typed>) -> Value {
-        self.in_function(|b| job(b).and_then(|value| b.new_value(value)))
+        let made = if self.is_ready() { job(self) } else { return Value::default() };
+        self.name(&made)
+    }
+
+    #[inline(never)]
+    fn name(&mut self, made: &Result<Typed>) -> Value {
+        self.attempt(|b| b.new_value((*made)?))
     }
 
     fn draft(&mut self) -> &mut Draft<'a> {

@@ -67,7 +67,7 @@ fn survey_one<'s>(draft: &Draft, scratch: Arena<'s>) -> Result<Survey<'s>> {
         return Err(error!(InvalidProgram, "a block ends in no jump, branch or return").at(code[open].site));
     }
     let precedes = |a: Value, b: Value| a < b && cfg.dominates(code[a].block, code[b].block);
-    let (mut unset, is_listed, mut adds_floats) = (scratch.vec(), scratch.bits(draft.variables.len())?, false);
+    let (mut unset, is_listed, mut adds_floats) = (scratch.vec(), scratch.filled(draft.variables.len(), false)?, false);
     for value in code.values().filter(|&value| cfg.is_reachable(code[value].block)) {
         if !code.args(value).iter().all(|&arg| precedes(arg, value)) {
             let error = error!(InvalidProgram, "a value is used where it may not have been made; use a variable");
@@ -77,7 +77,7 @@ fn survey_one<'s>(draft: &Draft, scratch: Arena<'s>) -> Result<Survey<'s>> {
         adds_floats |= matches!(inst.op, Op::FAdd | Op::FSub | Op::Fma);
         if inst.op == Op::GetVar
             && !precedes(draft.variables[inst.imm as usize].first_set, value)
-            && !is_listed.replace(inst.imm as usize, true)
+            && !core::mem::replace(&mut is_listed[inst.imm as usize], true)
         {
             unset.try_push(inst.imm)?;
         }

@@ -22,7 +22,7 @@ impl Builder<'_> {
                 let lane = b.value(lane)?;
                 if ty.is_bool() && lanes.len() == 1 && lane.ty.is_scalar_int() {
                     let bits = b.draft().widen(lane)?;
-                    return Ok(Typed::new(ty, b.draft().append(Op::MaskFromBits, ty.ir(), &[bits], 0)?));
+                    return Ok(Typed::new(ty, b.draft().typed(Op::MaskFromBits, ty.ir(), bits)?));
                 }
                 if lane.ty != ty.element() {
                     return Err(error!(InvalidProgram, "a scalar does not have the type of the vector's lanes"));
@@ -64,7 +64,7 @@ impl Builder<'_> {
 impl Draft<'_> {
     /// `value`, splatted if it is a scalar and `ty` is not.
     pub(super) fn spread(&mut self, value: ir::Value, ty: ir::Type) -> Result<ir::Value> {
-        if self.code.ty(value).lanes() == ty.lanes() { Ok(value) } else { self.append(Op::Splat, ty, &[value], 0) }
+        if self.code.ty(value).lanes() == ty.lanes() { Ok(value) } else { self.typed(Op::Splat, ty, value) }
     }
 
     fn build(&mut self, ty: ir::Type, scalars: &[ir::Value]) -> Result<ir::Value> {
@@ -76,9 +76,9 @@ impl Draft<'_> {
                 for (lane, &truth) in (0..).zip(scalars) {
                     let bit = self.convert(Op::ExtendU, truth, Lane::I64)?;
                     let bit = self.with_constant(Op::Shl, bit, lane)?;
-                    bits = self.lanewise(Op::Or, &[bits, bit])?;
+                    bits = self.binary(Op::Or, bits, bit)?;
                 }
-                self.append(Op::MaskFromBits, ty, &[bits], 0)
+                self.typed(Op::MaskFromBits, ty, bits)
             }
         }
     }
@@ -88,7 +88,7 @@ impl Draft<'_> {
         if !ty.is_mask() {
             return self.append(Op::Extract, ty.element(), &[vector], lane.into());
         }
-        let bits = self.append(Op::MaskBits, ir::Type::I64, &[vector], 0)?;
+        let bits = self.typed(Op::MaskBits, ir::Type::I64, vector)?;
         self.has_bit(bits, lane)
     }
 
@@ -125,9 +125,9 @@ impl Draft<'_> {
         match op {
             _ if !ty.is_mask() => self.append(Op::Reduce, ty.element(), &[vector], op as i64),
             Op::And => self.all(vector),
-            Op::Or => self.append(Op::Any, ir::Type::BOOL, &[vector], 0),
+            Op::Or => self.typed(Op::Any, ir::Type::BOOL, vector),
             _ => {
-                let bits = self.append(Op::MaskBits, ir::Type::I64, &[vector], 0)?;
+                let bits = self.typed(Op::MaskBits, ir::Type::I64, vector)?;
                 let count = self.lanewise(Op::Popcount, &[bits])?;
                 self.has_bit(count, 0)
             }

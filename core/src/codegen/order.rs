@@ -68,8 +68,7 @@ impl Sorter<'_> {
                 _ => None,
             };
             let size = rest.map(|rest| rest + f.body(block).len() + 1).filter(|&size| size <= MAX_TAIL);
-            let is_jumped_to =
-                |preds: &[Block]| preds.first().is_some_and(|&pred| f[f[pred].terminator].op == Op::Jump);
+            let is_jumped_to = |preds: &[Block]| preds.first().is_some_and(|&pred| f.ending(pred) == Op::Jump);
             if let Some(size) = size.filter(|_| !f[block].cold && is_jumped_to(self.cfg.preds(block))) {
                 self.node(block).tail = size as u8;
             }

@@ -125,7 +125,7 @@ impl Regs {
     }
 
     pub const fn len(self) -> u32 {
-        self.0.count_ones()
+        count(self.0)
     }
 
     pub fn first(mut self) -> Option<Reg> {
@@ -183,4 +183,10 @@ impl SubAssign for Regs {
     fn sub_assign(&mut self, other: Regs) {
         self.0 &= !other.0;
     }
+}
+
+/// Where the processor may lack an instruction for it, this is too long to repeat.
+#[inline(never)]
+pub(super) const fn count(bits: u64) -> u32 {
+    bits.count_ones()
 }

@@ -26,7 +26,7 @@ impl Operand {
 
     #[inline]
     pub fn unpack(word: u64) -> Operand {
-        Operand { slot: (word >> 16) as u16 as usize, ty: Type::unpack(word as u32) }
+        Operand { slot: (word >> 16) as u16 as usize, ty: Type::unpack(word as u16) }
     }
 }
 

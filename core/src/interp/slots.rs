@@ -69,7 +69,7 @@ impl<'a> Slots<'a> {
     fn mentions<'f>(&self, f: &'f Function, value: Value) -> impl Iterator<Item = (usize, Type)> + use<'f> {
         let variable = match f[value].op {
             Op::GetVar => Some(f.ty(value)),
-            Op::SetVar => Some(f.ty(f.args(value)[0])),
+            Op::SetVar => Some(f.ty(f.arg(value, 0))),
             _ => None,
         };
         let variable = variable.map(|ty| (self.first_variable + f[value].imm as usize, ty));

@@ -63,7 +63,7 @@ fn parameters_are_passed_all_at_once_and_a_poll_hands_over_the_state() -> crate:
     b.jump(header, &[y, x, fewer])?;
     b.start(exit);
     let difference = b.binary(Op::Sub, x, y)?;
-    b.emit(Op::Return, Type::VOID, &[difference], 0)?;
+    b.typed(Op::Return, Type::VOID, difference)?;
     let f = b.finish(arenas.scratch())?;
 
     let program = Program::new(&f);
@@ -80,9 +80,9 @@ fn idle_lanes_touch_no_memory() -> crate::error::Result {
     let mut b = Builder::new(Function::new(arenas.lasting(), 16)?, arenas.lasting())?;
     let ty = Type::new(Lane::I16, 4);
     let [base, count] = [0, 1].map(|position| b.emit(Op::Argument, WORD, &[], position).unwrap());
-    let (mask, zero) = (b.emit(Op::Prefix, ty.condition(), &[count], 0)?, b.i64(0)?);
+    let (mask, zero) = (b.typed(Op::Prefix, ty.condition(), count)?, b.i64(0)?);
     let loaded = b.emit(Op::Load, ty, &[base, zero, mask], 0)?;
-    let reversed = b.shuffle(loaded, loaded, 4, |lane| 3 - lane)?;
+    let reversed = b.shuffle(loaded, loaded, 4, &|lane| 3 - lane)?;
     b.emit(Op::Store, Type::VOID, &[base, zero, reversed, mask], 0)?;
     b.emit(Op::Return, Type::VOID, &[], 0)?;
     let mut memory: [i16; 4] = [1, -2, 3, 4];

@@ -17,7 +17,7 @@ pub trait Operands {
     fn lane(&self, operand: usize, lane: u32) -> i64;
 }
 
-impl Operands for [(Type, &[i64])] {
+impl Operands for &[(Type, &[i64])] {
     fn count(&self) -> usize {
         self.len()
     }
@@ -41,7 +41,7 @@ pub const fn evaluates(op: Op) -> bool {
 
 /// Lane `k` of the result, of type `ty`, of an operation that this module [`evaluates`], scalar or vector.
 /// `data` is its table, if it has one.
-pub fn result_lane(op: Op, ty: Type, imm: i64, data: &[u8], args: &(impl Operands + ?Sized), k: u32) -> i64 {
+pub fn result_lane(op: Op, ty: Type, imm: i64, data: &[u8], args: &dyn Operands, k: u32) -> i64 {
     let last = args.count().checked_sub(1).map_or(ty, |last| args.ty(last));
     let joined = |k: u32| args.lane((k / last.lanes()) as usize, k % last.lanes());
     let set_lanes = || (0..last.lanes()).filter(|&k| args.lane(0, k) != 0);
@@ -100,7 +100,7 @@ pub fn pattern_entry(data: &[u8], k: u32) -> u32 {
 }
 
 /// What lane `k` holds once the operand has been folded to `lanes` lanes. It recurs once for each halving.
-fn reduce(op: Op, args: &(impl Operands + ?Sized), k: u32, lanes: u32) -> i64 {
+fn reduce(op: Op, args: &dyn Operands, k: u32, lanes: u32) -> i64 {
     let ty = args.ty(0);
     if lanes >= ty.lanes() {
         return args.lane(0, k);

@@ -115,7 +115,7 @@ impl<'a> Facts<'a> {
     fn learn_parts(&mut self, f: &Function, known: Known, condition: Value, holds: bool, depth: u32) -> Result<Known> {
         match (f[condition].op, holds) {
             (Op::Const, _) => Ok(known),
-            (Op::Not, _) if depth > 0 => self.learn_parts(f, known, f.args(condition)[0], !holds, depth - 1),
+            (Op::Not, _) if depth > 0 => self.learn_parts(f, known, f.arg(condition, 0), !holds, depth - 1),
             (Op::And, true) | (Op::Or, false) if depth > 0 => f
                 .args(condition)
                 .iter()
@@ -145,7 +145,7 @@ impl<'a> Facts<'a> {
     }
 
     fn decide_parts(&self, f: &Builder, known: Known, condition: Value, depth: u32) -> Option<bool> {
-        let part = |at: usize| self.decide_parts(f, known, f.args(condition)[at], depth - 1);
+        let part = |at: usize| self.decide_parts(f, known, f.arg(condition, at), depth - 1);
         match f[condition].op {
             Op::Const => Some(f[condition].imm != 0),
             _ if known.mentioned == 0 => None,

@@ -84,7 +84,7 @@ impl Function<'_> {
         for block in self.blocks.iter_mut() {
             let count = block.end;
             (block.start, block.body, block.end) = (total, total, total);
-            total += count;
+            total += count + 1;
         }
         self.order.clear();
         self.order.try_resize(total as usize, Value::NONE)?;
@@ -98,6 +98,9 @@ impl Function<'_> {
                     block.body += 1;
                 }
             }
+        }
+        for block in self.blocks.iter() {
+            self.order[block.end as usize] = block.terminator;
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ pub struct BlockData {
     /// It runs long enough, when it does, to afford a jump there and back, so quicker ways can fall through past it.
     pub aside: bool,
     pub terminator: Value,
-    /// Its parameters are `order[start..body]`, and its other instructions `order[body..end]`.
+    /// Its parameters are `order[start..body]`, its body `order[body..end]`, and its terminator `order[end]`.
     pub(super) start: u32,
     pub(super) body: u32,
     pub(super) end: u32,
@@ -72,14 +72,15 @@ pub struct Traits {
 }
 
 /// Instructions are only ever appended. Within a block they run in the order of their numbers, the terminator last.
+// In this order, the arrays that are read most have the shortest offsets.
 #[repr(C)]
 pub struct Function<'a> {
     pub(super) insts: Vec<'a, Inst>,
     pub(super) args: Vec<'a, Value>,
     pub(super) blocks: Vec<'a, BlockData>,
-    data: Vec<'a, &'a [u8]>,
     pub(super) order: Vec<'a, Value>,
     pub(super) uses: Vec<'a, u8>,
+    data: Vec<'a, &'a [u8]>,
     /// Room for a table that may turn out to be in `data` already.
     new_table: Vec<'a, u8>,
     pub traits: Traits,
@@ -234,9 +235,11 @@ impl<'a> Function<'a> {
 
     /// Every instruction by its number, but for the dead ones of a finished function.
     pub fn values(&self) -> impl Iterator<Item = Value> + Clone {
-        let is_live =
-            |&value: &Value| self.uses.get(value.index()) != Some(&0) || self[value].op.effect() >= Effect::Ordered;
-        (0..self.insts.len() as u32).map(Value).filter(is_live)
+        (0..self.insts.len() as u32).map(Value).filter(|&value| self.is_live(value))
+    }
+
+    fn is_live(&self, value: Value) -> bool {
+        self.uses.get(value.index()) != Some(&0) || self[value].op.effect() >= Effect::Ordered
     }
 
     pub fn value_count(&self) -> usize {
@@ -262,15 +265,40 @@ impl<'a> Function<'a> {
         self.args(value)[position]
     }
 
+    /// What the terminator of `block` takes: the arguments of a `Jump`, or the condition of a `Branch`.
+    pub fn passed(&self, block: Block) -> &[Value] {
+        self.args(self[block].terminator)
+    }
+
+    /// The condition of the `Branch` that ends `block`.
+    pub fn condition(&self, block: Block) -> Value {
+        self.arg(self[block].terminator, 0)
+    }
+
+    /// What the `Jump` that ends `from` passes to `param`.
+    pub fn incoming(&self, from: Block, param: Value) -> Value {
+        self.arg(self[from].terminator, self[param].imm as usize)
+    }
+
+    /// The operation that ends `block`.
+    pub fn ending(&self, block: Block) -> Op {
+        self[self[block].terminator].op
+    }
+
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self[value].ty
     }
 
     /// The operands of `value`, if it is an `op` with `N` of them.
-    #[inline]
+    #[inline(always)]
     pub fn matches<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        if self[value].op == op { self.args(value).try_into().ok() } else { None }
+        self.operands_if(value, op).copied()
+    }
+
+    #[inline]
+    fn operands_if<const N: usize>(&self, value: Value, op: Op) -> Option<&[Value; N]> {
+        if self[value].op == op { self.args(value).as_array() } else { None }
     }
 
     /// The normalized bits of a `Const`.
@@ -299,6 +327,16 @@ impl<'a> Function<'a> {
     #[inline]
     pub fn body(&self, block: Block) -> &[Value] {
         &self.order[self[block].body as usize..self[block].end as usize]
+    }
+
+    /// Its body, and then its terminator.
+    pub fn instructions(&self, block: Block) -> &[Value] {
+        &self.order[self[block].body as usize..self[block].end as usize + 1]
+    }
+
+    /// Its parameters, its body and its terminator.
+    pub fn values_of(&self, block: Block) -> &[Value] {
+        &self.order[self[block].start as usize..self[block].end as usize + 1]
     }
 
     /// How many operands of live instructions are `value`, up to 255.

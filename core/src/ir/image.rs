@@ -17,7 +17,7 @@ impl<'a> Function<'a> {
             numbers[value.index()] = count;
             count += 1;
         }
-        let mut words = arena.with_capacity(2 + self.block_count() + 3 * count as usize)?;
+        let mut words = arena.with_capacity(2 + self.block_count() + 4 * count as usize)?;
         words.try_push(pair(self.block_count() as u32, count))?;
         let Traits { reassoc, has_slices, has_unchecked, .. } = self.traits;
         let traits = u32::from(reassoc) | u32::from(has_slices) << 1 | u32::from(has_unchecked) << 2;
@@ -28,7 +28,8 @@ impl<'a> Function<'a> {
         for value in self.values() {
             let (inst, args) = (&self[value], self.args(value));
             let data = if inst.op.has_data() { self.data(value) } else { &[] };
-            words.try_push(pair(inst.block.0 << 8 | inst.op as u32, (args.len() as u32) << 10 | inst.ty.pack()))?;
+            words.try_push(pair(inst.block.0, inst.ty.pack().into()) | (inst.op as u64) << 48)?;
+            words.try_push(args.len() as u64)?;
             words.try_push(if inst.op.has_data() { data.len() as u64 } else { inst.imm as u64 })?;
             for two in args.chunks(2) {
                 words.try_push(pair(numbers[two[0].index()], numbers[two[two.len() - 1].index()]))?;
@@ -55,9 +56,9 @@ impl<'a> Function<'a> {
             (f.block_mut(block).site, f.block_mut(block).cold) = (word as u32, word >> 32 != 0);
         }
         let (mut rest, mut args) = (&words[2 + blocks..], scratch.vec());
-        while let [head, imm, tail @ ..] = rest {
-            let (op, ty) = (Op::ALL[*head as u8 as usize], Type::unpack((head >> 32) as u32));
-            let arg_count = (head >> 42) as usize;
+        while let [head, arg_count, imm, tail @ ..] = rest {
+            let (op, ty) = (Op::ALL[(head >> 48) as usize], Type::unpack((head >> 32) as u16));
+            let arg_count = *arg_count as usize;
             let (packed, tail) = tail.split_at(arg_count.div_ceil(2));
             let (data, tail) = tail.split_at(if op.has_data() { imm.div_ceil(8) as usize } else { 0 });
             args.clear();
@@ -66,7 +67,7 @@ impl<'a> Function<'a> {
             }
             let byte = |at: u32| (data[at as usize / 8] >> (at % 8 * 8)) as i64;
             let imm = if op.has_data() { f.intern_lanes(*imm as u32, 1, &byte)? } else { *imm as i64 };
-            arena.or_stop(f.append(Block(*head as u32 >> 8), op, ty, &args, imm))?;
+            arena.or_stop(f.append(Block(*head as u32), op, ty, &args, imm))?;
             rest = tail;
         }
         if words[1] >> 32 != 0 {

@@ -21,6 +21,7 @@ mod successors;
 mod tests;
 mod types;
 pub mod verify;
+mod walk;
 
 pub use builder::Builder;
 pub use cfg::Cfg;
@@ -30,3 +31,4 @@ pub use ops::{Effect, Op, Shape};
 pub use rewrite::Rewriter;
 pub use successors::Successors;
 pub use types::{Lane, Type};
+pub use walk::Walk;

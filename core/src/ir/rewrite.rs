@@ -1,11 +1,8 @@
 //! What every pass shares: it reads a finished function, and writes a new one through the builder.
 
-use super::{Block, Builder, Cfg, Function, Op, Type, Value};
-use crate::arena::Arena;
+use super::{Block, BlockData, Builder, Cfg, Function, Op, Type, Value};
+use crate::arena::{Arena, Vec};
 use crate::stop::Result;
-
-/// So many operands are mapped on the stack.
-const SHORT_LIST: usize = 16;
 
 /// Maps the values and blocks of an old function to those of the new one.
 pub struct Rewriter<'r> {
@@ -13,7 +10,7 @@ pub struct Rewriter<'r> {
     pub cfg: &'r Cfg<'r>,
     values: &'r mut [Value],
     blocks: &'r mut [Block],
-    scratch: Arena<'r>,
+    mapped: Vec<'r, Value>,
 }
 
 impl<'r> Rewriter<'r> {
@@ -21,18 +18,21 @@ impl<'r> Rewriter<'r> {
         let values = scratch.filled(old.value_count(), Value::NONE)?;
         let blocks = scratch.filled(old.block_count(), Block::NONE)?;
         blocks[0] = Block::ENTRY;
-        Ok(Rewriter { old, cfg, values, blocks, scratch })
+        Ok(Rewriter { old, cfg, values, blocks, mapped: scratch.vec() })
     }
 
+    #[inline]
     pub fn get(&self, old: Value) -> Value {
         self.values[old.index()]
     }
 
+    #[inline]
     pub fn set(&mut self, old: Value, new: Value) {
         self.values[old.index()] = new;
     }
 
     /// The new block for `old`, or `Block::NONE` if no edge has been made to it.
+    #[inline]
     pub fn block(&self, old: Block) -> Block {
         self.blocks.get(old.index()).copied().unwrap_or(Block::NONE)
     }
@@ -43,17 +43,38 @@ impl<'r> Rewriter<'r> {
 
     /// The new block for `old`. The first call makes it, with these parameters, in the matching loop.
     pub fn target(&mut self, b: &mut Builder, old: Block, params: impl IntoIterator<Item = Type>) -> Result<Block> {
+        self.target_with(b, old, &mut params.into_iter())
+    }
+
+    fn target_with(&mut self, b: &mut Builder, old: Block, params: &mut dyn Iterator<Item = Type>) -> Result<Block> {
         if self.block(old) == Block::NONE {
             let new = if self.cfg.is_header(old) {
                 b.new_header_in(self.block(self.cfg.outer(old)), params)?
             } else {
                 b.new_block_in(self.block(self.cfg.header(old)), params)?
             };
-            let data = b.block_mut(new);
-            (data.site, data.cold, data.aside) = (self.old[old].site, self.old[old].cold, self.old[old].aside);
+            let (data, &BlockData { site, cold, aside, .. }) = (b.block_mut(new), &self.old[old]);
+            (data.site, data.cold, data.aside) = (site, cold, aside);
             self.set_block(old, new);
         }
         Ok(self.block(old))
+    }
+
+    /// Like [`Rewriter::target`], with the parameters that `old` has.
+    pub fn same_target(&mut self, b: &mut Builder, old: Block) -> Result<Block> {
+        let f = self.old;
+        self.target(b, old, f.params(old).iter().map(|&param| f.ty(param)))
+    }
+
+    /// The new blocks for the two that the `Branch` of `block` leads to.
+    pub fn branch_targets(&mut self, b: &mut Builder, block: Block) -> Result<[Block; 2]> {
+        let targets = self.old.successors(block);
+        Ok([self.same_target(b, targets[0])?, self.same_target(b, targets[1])?])
+    }
+
+    /// The new value for the condition of the `Branch` of `block`.
+    pub fn condition(&self, block: Block) -> Value {
+        self.get(self.old.condition(block))
     }
 
     /// Goes on in the new block for `old`, or returns false if it has become unreachable.
@@ -78,46 +99,43 @@ impl<'r> Rewriter<'r> {
         is_reached
     }
 
-    /// Calls `job` with the new values for `old`.
+    /// The new values for `old`, until the next call.
     #[inline]
-    pub fn with_mapped<R>(&self, old: &[Value], job: impl FnOnce(&[Value]) -> Result<R>) -> Result<R> {
-        let mut short = [Value::NONE; SHORT_LIST];
-        if old.len() <= SHORT_LIST {
-            return job(self.map_into(&mut short, old));
+    pub fn map(&mut self, old: &[Value]) -> Result<&[Value]> {
+        self.mapped.clear();
+        for &value in old {
+            self.mapped.try_push(self.values[value.index()])?;
         }
-        self.scratch.scoped(|scratch| job(self.map_into(scratch.filled(old.len(), Value::NONE)?, old)))
-    }
-
-    #[inline]
-    fn map_into<'n>(&self, room: &'n mut [Value], old: &[Value]) -> &'n [Value] {
-        for (new, &value) in room.iter_mut().zip(old) {
-            *new = self.get(value);
-        }
-        &room[..old.len()]
+        Ok(&self.mapped)
     }
 
     /// Emits an instruction again, on the new values of its operands, and maps it.
     pub fn copy(&mut self, b: &mut Builder, value: Value) -> Result<Value> {
         let inst = &self.old[value];
         let imm = if inst.op.has_data() { b.intern(self.old.data(value))? } else { inst.imm };
-        let new = self.with_mapped(self.old.args(value), |args| b.emit(inst.op, inst.ty, args, imm))?;
+        let new = b.emit(inst.op, inst.ty, self.map(self.old.args(value))?, imm)?;
         self.set(value, new);
         Ok(new)
     }
 
+    /// Copies the body of `block`.
+    pub fn copy_body(&mut self, b: &mut Builder, block: Block) -> Result {
+        self.old.body(block).iter().try_for_each(|&value| self.copy(b, value).map(drop))
+    }
+
     /// Ends the current block as `block` ends, for a pass that leaves parameters as they are.
     pub fn copy_terminator(&mut self, b: &mut Builder, block: Block) -> Result {
-        let (old, end) = (self.old, self.old[block].terminator);
-        match (old[end].op, old.successors(block).as_slice()) {
-            (Op::Jump, &[to]) => {
-                let to = self.target(b, to, old.params(to).iter().map(|&param| old.ty(param)))?;
-                self.with_mapped(old.args(end), |args| b.jump(to, args))
+        let old = self.old;
+        match old.ending(block) {
+            Op::Jump => {
+                let to = self.same_target(b, old.successors(block)[0])?;
+                b.jump(to, self.map(old.passed(block))?)
             }
-            (Op::Branch, &[then, otherwise]) => {
-                let (then, otherwise) = (self.target(b, then, [])?, self.target(b, otherwise, [])?);
-                b.branch(self.get(old.args(end)[0]), then, otherwise)
+            Op::Branch => {
+                let [then, otherwise] = self.branch_targets(b, block)?;
+                b.branch(self.condition(block), then, otherwise)
             }
-            _ => self.copy(b, end).map(drop),
+            _ => self.copy(b, old[block].terminator).map(drop),
         }
     }
 }

@@ -65,6 +65,8 @@ impl Iterator for Remaining {
 
     #[inline]
     fn next(&mut self) -> Option<Block> {
-        Some(self.0.remove(0)).filter(|&first| first != Block::NONE)
+        let [first, second] = self.0.0;
+        self.0.0 = [second, Block::NONE];
+        (first != Block::NONE).then_some(first)
     }
 }

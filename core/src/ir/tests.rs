@@ -26,12 +26,12 @@ fn sample(b: &mut Builder) -> Result {
     let (square, step) = (b.binary(Op::Mul, n, n)?, b.load(WORD, base, 0)?);
     let goes_on = b.binary(Op::LtS, i, square)?;
     b.require(goes_on, exit, &[])?;
-    let lanes = b.lanes(Type::new(Lane::I16, 4), |k| i64::from(k) - 1)?;
+    let lanes = b.lanes(Type::new(Lane::I16, 4), &|k| i64::from(k) - 1)?;
     b.store(base, 8, lanes)?;
     let (next, still_dead) = (b.binary(Op::Add, i, step)?, b.binary(Op::Xor, dead, i)?);
     b.jump(header, &[still_dead, next])?;
     b.start(exit);
-    b.emit(Op::Return, Type::VOID, &[i], 0).map(drop)
+    b.typed(Op::Return, Type::VOID, i).map(drop)
 }
 
 const SAMPLE: &str = "\
@@ -94,8 +94,8 @@ fn long_operand_lists_are_mapped_inside_a_nested_scope() -> Result {
         b.emit(Op::Return, Type::VOID, &[], 0).map(drop)
     });
     let cfg = Cfg::new(&f, arenas.scratch()).unwrap();
-    let rewriter = Rewriter::new(&f, &cfg, arenas.scratch())?;
-    assert_eq!(arenas.scratch().scoped(|_| rewriter.with_mapped(f.args(Value(1)), |args| Ok(args.len()))), Ok(64));
+    let mut rewriter = Rewriter::new(&f, &cfg, arenas.scratch())?;
+    assert_eq!(rewriter.map(f.args(Value(1))).map(<[Value]>::len), Ok(64));
     Ok(())
 }
 
@@ -119,11 +119,11 @@ fn the_verifier_names_each_kind_of_fault() {
             let test = b.binary_const(Op::LtS, x, 20)?;
             b.branch(test, blocks[0], blocks[1])?;
             b.start(blocks[1]);
-            b.emit(Op::Return, Type::VOID, &[x], 0)?;
+            b.typed(Op::Return, Type::VOID, x)?;
             b.start(blocks[0]);
             let broken = breakage(b, x, blocks)?;
             if b.ty(broken) != Type::VOID {
-                b.emit(Op::Return, Type::VOID, &[broken], 0)?;
+                b.typed(Op::Return, Type::VOID, broken)?;
             }
             Ok(())
         });

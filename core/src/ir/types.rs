@@ -1,28 +1,32 @@
 //! Types. Integers have no sign; operations do.
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// Its number says what it is: a bit for its kind, and below that how often 64 must be halved to give its width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
 pub enum Lane {
-    Void,
+    Void = 7,
     /// A scalar truth value, 0 or 1.
-    Bool,
-    I8,
-    I16,
-    I32,
-    I64,
-    F32,
-    F64,
+    Bool = 6,
+    I8 = INT | 3,
+    I16 = INT | 2,
+    I32 = INT | 1,
+    I64 = INT,
+    F32 = FLOAT | 1,
+    F64 = FLOAT,
     /// A truth value that belongs to a vector lane of 8 bits. Masks are always vectors.
-    M8,
-    M16,
-    M32,
-    M64,
+    M8 = MASK | 3,
+    M16 = MASK | 2,
+    M32 = MASK | 1,
+    M64 = MASK,
 }
+
+const INT: u8 = 32;
+const FLOAT: u8 = 64;
+const MASK: u8 = 128;
 
 impl Lane {
     pub const fn bits(self) -> u32 {
-        // A `match` would leave a table of its own in each function that it is inlined into.
-        const BITS: &[u8; 12] = &[0, 1, 8, 16, 32, 64, 32, 64, 8, 16, 32, 64];
-        BITS[self as usize] as u32
+        64 >> (self as u8 % INT)
     }
 
     pub const fn bytes(self) -> u32 {
@@ -30,6 +34,7 @@ impl Lane {
     }
 
     /// The narrowest integer that has `bits`.
+    #[inline(never)]
     pub const fn int(bits: u32) -> Lane {
         match bits {
             0..=8 => Lane::I8,
@@ -75,13 +80,20 @@ impl Lane {
 }
 
 /// A lane type and a power-of-two count of lanes; one lane is a scalar. Any count is allowed until `legalize`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Eq)]
 // Aligned, it is passed and copied as one word.
 #[repr(C, align(2))]
 pub struct Type {
     lane: Lane,
     /// The logarithm of the count, plus `BOXED`.
     form: u8,
+}
+
+impl PartialEq for Type {
+    #[inline(always)]
+    fn eq(&self, other: &Type) -> bool {
+        self.pack() == other.pack()
+    }
 }
 
 /// The value is a host object that holds the vector. `opt::boxes` leaves only `I64` pointers.
@@ -106,16 +118,19 @@ impl Type {
         Type { lane, form: lanes.trailing_zeros() as u8 }
     }
 
-    /// The type in 10 bits.
-    pub const fn pack(self) -> u32 {
-        self.lane as u32 | (self.form as u32) << 4
+    /// The type in 16 bits.
+    pub const fn pack(self) -> u16 {
+        u16::from_le_bytes([self.lane as u8, self.form])
     }
 
-    /// The inverse of [`Type::pack`]. Higher bits are ignored.
-    pub const fn unpack(bits: u32) -> Type {
+    /// The inverse of [`Type::pack`].
+    pub const fn unpack(bits: u16) -> Type {
         use Lane::*;
-        const LANES: &[Lane] = &[Void, Bool, I8, I16, I32, I64, F32, F64, M8, M16, M32, M64];
-        Type { lane: LANES[bits as usize & 15], form: (bits >> 4) as u8 % (2 * BOXED) }
+        const BY_KIND: &[[Lane; 4]; 4] =
+            &[[Void, Void, Bool, Void], [I64, I32, I16, I8], [F64, F32, Void, Void], [M64, M32, M16, M8]];
+        let [lane, form] = bits.to_le_bytes();
+        let kind = if lane >= MASK { 3 } else { lane / INT };
+        Type { lane: BY_KIND[kind as usize][lane as usize % 4], form }
     }
 
     pub const fn lane(self) -> Lane {
@@ -152,16 +167,19 @@ impl Type {
     }
 
     /// The type of one lane: `BOOL` for a mask.
+    #[inline(never)]
     pub const fn element(self) -> Type {
         if self.is_mask() { Type::BOOL } else { Type::scalar(self.lane) }
     }
 
     /// The integers of the same shape.
+    #[inline(never)]
     pub const fn as_int(self) -> Type {
         self.with_lane(Lane::int(self.lane.bits()))
     }
 
     /// What comparing two values of this type gives, and what selecting between two needs.
+    #[inline(never)]
     pub const fn condition(self) -> Type {
         if self.is_vector() { self.with_lane(Lane::mask(self.lane.bits())) } else { Type::BOOL }
     }
@@ -188,16 +206,20 @@ impl Type {
         !self.is_vector() && !self.is_float()
     }
 
+    const fn is_unboxed(self, kind: u8) -> bool {
+        self.pack() & u16::from_le_bytes([kind, BOXED]) == kind as u16
+    }
+
     pub const fn is_int(self) -> bool {
-        matches!(self.lane, Lane::I8 | Lane::I16 | Lane::I32 | Lane::I64) && !self.is_box()
+        self.is_unboxed(INT)
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self.lane, Lane::F32 | Lane::F64) && !self.is_box()
+        self.is_unboxed(FLOAT)
     }
 
     pub const fn is_mask(self) -> bool {
-        matches!(self.lane, Lane::M8 | Lane::M16 | Lane::M32 | Lane::M64)
+        self.lane as u8 & MASK != 0
     }
 
     /// `BOOL` or a mask.

@@ -21,8 +21,7 @@ pub fn verify(f: &Function, scratch: Arena) -> Result {
             |value: Value| check_uses(f, cfg, value).and_then(|()| check_types(f, value)).map_err(|e| e.at(value.0));
         for &block in cfg.order() {
             check_edges(f, cfg, block).map_err(|error| error.at(f[block].terminator.0))?;
-            f.body(block).iter().try_for_each(|&value| check(value))?;
-            check(f[block].terminator)?;
+            f.instructions(block).iter().try_for_each(|&value| check(value))?;
         }
         Ok(())
     })
@@ -163,7 +162,7 @@ fn fits_vector(f: &Function, value: Value) -> Option<bool> {
 }
 
 fn has_types(f: &Function, args: &[Value], types: &[Type]) -> bool {
-    args.iter().map(|&arg| f.ty(arg)).eq(types.iter().copied())
+    args.len() == types.len() && args.iter().zip(types).all(|(&arg, &ty)| f.ty(arg) == ty)
 }
 
 fn fits_other(f: &Function, value: Value) -> bool {

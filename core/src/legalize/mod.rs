@@ -147,10 +147,9 @@ impl<'e> Pass<'e, '_, '_> {
                 b.jump(to, &self.operands)
             }
             Op::Branch => {
-                let (mut b, targets) = (self.b.borrow_mut(), old.successors(block));
-                let (then, otherwise) =
-                    (self.map.target(&mut b, targets[0], [])?, self.map.target(&mut b, targets[1], [])?);
-                b.branch_as_is(self.map.get(old.args(end)[0]), then, otherwise)
+                let mut b = self.b.borrow_mut();
+                let [then, otherwise] = self.map.branch_targets(&mut b, block)?;
+                b.branch_as_is(self.map.condition(block), then, otherwise)
             }
             _ => self.copy(end),
         }
@@ -190,11 +189,8 @@ impl<'e> Pass<'e, '_, '_> {
             _ => op.is_lanewise() && self.e.accepts(op, ty, old.ty(args[args.len() - 1])),
         };
         // What is already legal is also folded and placed, so it is appended as it is.
-        let new = if is_legal {
-            self.map.with_mapped(args, |args| self.b.borrow_mut().append(op, ty, args, imm))?
-        } else {
-            self.rewrite(value)?
-        };
+        let new =
+            if is_legal { self.b.borrow_mut().append(op, ty, self.map.map(args)?, imm)? } else { self.rewrite(value)? };
         self.map.set(value, new);
         Ok(())
     }
@@ -229,7 +225,7 @@ impl<'e> Pass<'e, '_, '_> {
 
     fn has_address(&self, access: Value, ty: Type) -> bool {
         let Address { offset, shift, .. } = Address::unpack(self.old[access].imm);
-        let has_index = self.old.constant(self.old.args(access)[1]) != Some(0);
+        let has_index = self.old.constant(self.old.arg(access, 1)) != Some(0);
         self.e.costs.has_address_mode(ty, has_index.then_some(shift), offset)
     }
 

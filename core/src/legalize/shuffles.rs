@@ -25,9 +25,8 @@ impl Origin {
 
     /// The same lane in what a `Concat` was made of, if that has at least `lanes`.
     fn in_operand(mut self, f: &Function, lanes: u32) -> Origin {
-        while let Some(size) = (f[self.vector].op == Op::Concat)
-            .then(|| f.ty(f.args(self.vector)[0]).lanes())
-            .filter(|&size| size >= lanes)
+        while let Some(size) =
+            (f[self.vector].op == Op::Concat).then(|| f.ty(f.arg(self.vector, 0)).lanes()).filter(|&size| size >= lanes)
         {
             self = Origin { vector: f.args(self.vector)[(self.lane / size) as usize], lane: self.lane % size };
         }
@@ -38,7 +37,7 @@ impl Origin {
     fn earlier(self, f: &Function, lanes: u32) -> Origin {
         let inner = self.in_operand(f, 1);
         match f[inner.vector].op {
-            Op::Shuffle if f.ty(f.args(inner.vector)[0]).lanes() >= lanes => {
+            Op::Shuffle if f.ty(f.arg(inner.vector, 0)).lanes() >= lanes => {
                 Origin::of(f, inner.vector, inner.lane).in_operand(f, lanes)
             }
             Op::Const | Op::Splat => Origin { lane: 0, ..inner },
@@ -68,7 +67,7 @@ impl<'e> Pass<'e, '_, '_> {
     #[inline(never)]
     pub(super) fn shuffle(&mut self, value: Value, first: u32, ty: Type) -> Term<'e> {
         let (e, old) = (self.e, self.old);
-        let from = source_type(e, old.ty(value), old.ty(old.args(value)[0]));
+        let from = source_type(e, old.ty(value), old.ty(old.arg(value, 0)));
         let (lanes, direct) = (from.lanes(), |k: u32| Origin::of(old, value, first + k));
         let earlier = |k: u32| direct(k).earlier(old, lanes);
         // A register that is joined from shorter fields counts for each of them.

@@ -344,7 +344,7 @@ impl<'e> Pass<'e, '_, '_> {
 
     /// Emits an instruction that makes a scalar from a vector.
     pub(super) fn summarize(&mut self, value: Value) -> Term<'e> {
-        let (e, inst, mut vector) = (self.e, self.old[value], self.old.args(value)[0]);
+        let (e, inst, mut vector) = (self.e, self.old[value], self.old.arg(value, 0));
         let (total, lanes) = (self.old.ty(vector).lanes(), e.register_lanes(self.old.ty(vector)));
         match inst.op {
             Op::Extract => self.piece(vector, inst.imm as u32 & !(lanes - 1), lanes).extract(inst.imm as u32 % lanes),

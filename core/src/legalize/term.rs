@@ -11,13 +11,21 @@ use crate::ir::{Lane, Op, Type, Value, eval};
 #[derive(Clone, Copy)]
 pub struct Term<'e> {
     pub e: &'e Emitter<'e>,
-    /// From the lowest bit: the payload, the operation, the flag `UNWRITTEN`, and the type.
+    /// The bytes of its [`Parts`].
     word: u64,
 }
 
-/// The payload is a constant that fits 32 bits, and is written only if something uses it. Any other payload is the value,
-/// which is `Value::NONE` when there is no output.
-const UNWRITTEN: u64 = 1 << 40;
+/// What a term says of its value.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Parts {
+    /// The value, which is `Value::NONE` when there is no output, or else the unwritten constant.
+    payload: u32,
+    op: Op,
+    /// It is a constant that fits 32 bits, and is written only if something uses it.
+    is_unwritten: bool,
+    ty: Type,
+}
 
 /// A term, or the bits of a constant that takes the other operand's type.
 pub trait Operand<'e>: Copy {
@@ -26,43 +34,73 @@ pub trait Operand<'e>: Copy {
 }
 
 impl<'e> Operand<'e> for Term<'e> {
+    #[inline(always)]
     fn right_of(self, left: Term<'e>, op: Op) -> Term<'e> {
         left.with(op, self)
     }
 }
 
 impl<'e> Operand<'e> for i64 {
+    #[inline(always)]
     fn right_of(self, left: Term<'e>, op: Op) -> Term<'e> {
         left.with_constant(op, self)
     }
 }
 
 impl<'e> Term<'e> {
+    fn of_parts(e: &'e Emitter<'e>, parts: Parts) -> Self {
+        // SAFETY: the parts fill eight bytes, with no padding.
+        Term { e, word: unsafe { core::mem::transmute::<Parts, u64>(parts) } }
+    }
+
+    #[inline(always)]
+    fn parts(self) -> Parts {
+        // SAFETY: `of_parts` made the word.
+        unsafe { core::mem::transmute::<u64, Parts>(self.word) }
+    }
+
+    /// What `job` makes of it, by a call that passes and returns no more than it must.
+    ///
+    /// All terms have one emitter. Keeping that in sight lets the caller hold it once, and not beside each term.
+    #[inline(always)]
+    fn derive(self, job: impl FnOnce(Term<'e>) -> Term<'e>) -> Term<'e> {
+        #[inline(never)]
+        fn call<'e>(term: Term<'e>, job: impl FnOnce(Term<'e>) -> Term<'e>) -> u64 {
+            job(term).word
+        }
+        self.beside(call(self, job))
+    }
+
+    #[inline(always)]
+    fn beside(self, word: u64) -> Term<'e> {
+        Term { e: self.e, word }
+    }
+
     pub fn new(e: &'e Emitter<'e>, value: Value, op: Op, ty: Type) -> Self {
-        Term { e, word: u64::from(value.0) | (op as u64) << 32 | u64::from(ty.pack()) << 48 }
+        Term::of_parts(e, Parts { payload: value.0, op, is_unwritten: false, ty })
     }
 
     pub fn unwritten(e: &'e Emitter<'e>, ty: Type, bits: i32) -> Self {
-        Term { e, word: Term::new(e, Value(bits as u32), Op::Const, ty).word | UNWRITTEN }
+        Term::of_parts(e, Parts { payload: bits as u32, op: Op::Const, is_unwritten: true, ty })
     }
 
     pub fn op(self) -> Op {
-        Op::ALL[(self.word >> 32) as u8 as usize]
+        self.parts().op
     }
 
     pub fn ty(self) -> Type {
-        Type::unpack((self.word >> 48) as u32)
+        self.parts().ty
     }
 
     /// Its value, if it has one so far.
     fn written(self) -> Option<Value> {
-        Some(Value(self.word as u32)).filter(|&value| value != Value::NONE && self.word & UNWRITTEN == 0)
+        Some(Value(self.parts().payload)).filter(|&value| value != Value::NONE && !self.parts().is_unwritten)
     }
 
     /// Without an output, only that of a constant is known.
     pub fn imm(self) -> i64 {
         match self.written() {
-            _ if self.word & UNWRITTEN != 0 => (self.word as i32).into(),
+            _ if self.parts().is_unwritten => (self.parts().payload as i32).into(),
             Some(value) => self.e.imm(value),
             None => 0,
         }
@@ -71,7 +109,7 @@ impl<'e> Term<'e> {
     /// Writes it, if it is a constant that is still unwritten.
     pub fn value(self) -> Value {
         let (e, ty) = (self.e, self.ty());
-        let term = if self.word & UNWRITTEN == 0 {
+        let term = if !self.parts().is_unwritten {
             self
         } else if ty.is_mask() && !e.has(Op::Const, ty) {
             e.write(Op::LanesToMask, ty, &[e.constant(ty.as_int(), -self.imm())], 0)
@@ -164,50 +202,58 @@ impl<'e> Term<'e> {
     }
 
     /// A constant of the same type.
-    #[inline(never)]
+    #[inline(always)]
     pub fn like(self, bits: i64) -> Term<'e> {
-        self.e.constant(self.ty(), bits)
+        self.derive(move |a| a.e.constant(a.ty(), bits))
     }
 
     /// A float constant of the same type.
+    #[inline(always)]
     pub fn like_float(self, value: f64) -> Term<'e> {
-        self.like(eval::from_f64(self.ty().lane(), value))
+        self.derive(move |a| a.like(eval::from_f64(a.ty().lane(), value)))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn unary(self, op: Op) -> Term<'e> {
-        self.e.emit(op, self.ty(), &[self], 0)
+        self.derive(move |a| a.e.emit(op, a.ty(), &[a], 0))
     }
 
     /// An arithmetic operation or a comparison.
-    #[inline]
+    #[inline(always)]
     pub fn binary(self, op: Op, other: impl Operand<'e>) -> Term<'e> {
         other.right_of(self, op)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn with_constant(self, op: Op, bits: i64) -> Term<'e> {
-        self.with(op, self.like(bits))
+        self.derive(move |a| a.with(op, a.like(bits)))
     }
 
-    fn with(self, op: Op, other: Term<'e>) -> Term<'e> {
-        self.e.emit(op, if op.is_test() { self.ty().condition() } else { self.ty() }, &[self, other], 0)
+    #[inline(always)]
+    fn with(self, op: Op, Term { word, .. }: Term<'e>) -> Term<'e> {
+        self.derive(move |a| {
+            a.e.emit(op, if op.is_test() { a.ty().condition() } else { a.ty() }, &[a, a.beside(word)], 0)
+        })
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn select(self, then: Term<'e>, otherwise: Term<'e>) -> Term<'e> {
-        self.e.emit(Op::Select, then.ty(), &[self, then, otherwise], 0)
+        let (then, otherwise) = (then.word, otherwise.word);
+        self.derive(move |a| a.e.emit(Op::Select, a.beside(then).ty(), &[a, a.beside(then), a.beside(otherwise)], 0))
     }
 
+    #[inline(always)]
     pub fn is_negative(self) -> Term<'e> {
         self.binary(Op::LtS, 0)
     }
 
     /// Its sign in every bit.
+    #[inline(always)]
     pub fn sign(self) -> Term<'e> {
-        self.shift_right(true, self.bits() - 1)
+        self.derive(move |a| a.shift_right(true, a.bits() - 1))
     }
 
+    #[inline(always)]
     pub fn shift_right(self, signed: bool, count: u32) -> Term<'e> {
         self.binary(if signed { Op::ShrS } else { Op::ShrU }, i64::from(count))
     }
@@ -218,47 +264,66 @@ impl<'e> Term<'e> {
     }
 
     /// Converts each lane to `lane` by `op`, unless it has that type already.
+    #[inline(always)]
     pub fn convert(self, op: Op, lane: Lane) -> Term<'e> {
-        if self.ty().lane() == lane { self } else { self.e.emit(op, self.ty().with_lane(lane), &[self], 0) }
+        self.derive(move |a| if a.ty().lane() == lane { a } else { a.e.emit(op, a.ty().with_lane(lane), &[a], 0) })
     }
 
     /// Extends or narrows integers.
+    #[inline(always)]
     pub fn resize(self, lane: Lane, signed: bool) -> Term<'e> {
-        let extend = if signed { Op::ExtendS } else { Op::ExtendU };
-        self.convert(if lane.bits() < self.bits() { Op::Narrow } else { extend }, lane)
+        self.derive(move |a| {
+            let extend = if signed { Op::ExtendS } else { Op::ExtendU };
+            a.convert(if lane.bits() < a.bits() { Op::Narrow } else { extend }, lane)
+        })
     }
 
+    #[inline(always)]
     pub fn mask_to_lanes(self) -> Term<'e> {
-        self.convert(Op::MaskToLanes, Lane::int(self.bits()))
+        self.derive(move |a| a.convert(Op::MaskToLanes, Lane::int(a.bits())))
     }
 
+    #[inline(always)]
     pub fn lanes_to_mask(self) -> Term<'e> {
-        self.convert(Op::LanesToMask, Lane::mask(self.bits()))
+        self.derive(move |a| a.convert(Op::LanesToMask, Lane::mask(a.bits())))
     }
 
     /// The same bits in other lanes. A vector is padded if it would not have two.
+    #[inline(always)]
     pub fn cast(self, lane: Lane) -> Term<'e> {
-        let bits = if self.ty().is_vector() { self.ty().bits().max(2 * lane.bits()) } else { lane.bits() };
-        self.e.emit(Op::Bitcast, Type::new(lane, bits / lane.bits()), &[self.pad(bits / self.bits())], 0)
+        self.derive(move |a| {
+            let bits = if a.ty().is_vector() { a.ty().bits().max(2 * lane.bits()) } else { lane.bits() };
+            a.e.emit(Op::Bitcast, Type::new(lane, bits / lane.bits()), &[a.pad(bits / a.bits())], 0)
+        })
     }
 
     /// Undoes a `cast` from `ty`.
+    #[inline(always)]
     pub fn cast_to(self, ty: Type) -> Term<'e> {
-        self.cast(ty.lane()).part(0, ty.lanes())
+        self.derive(move |a| a.cast(ty.lane()).part(0, ty.lanes()))
     }
 
+    #[inline(always)]
     pub fn splat(self, ty: Type) -> Term<'e> {
-        self.e.emit(Op::Splat, ty, &[self], 0)
+        self.derive(move |a| a.e.emit(Op::Splat, ty, &[a], 0))
     }
 
     /// Itself, in at least `lanes` lanes.
+    #[inline(always)]
     pub fn pad(self, lanes: u32) -> Term<'e> {
-        if lanes <= self.ty().lanes() { self } else { self.e.emit(Op::Pad, self.ty().with_lanes(lanes), &[self], 0) }
+        self.derive(
+            move |a| {
+                if lanes <= a.ty().lanes() { a } else { a.e.emit(Op::Pad, a.ty().with_lanes(lanes), &[a], 0) }
+            },
+        )
     }
 
+    #[inline(always)]
     pub fn part(self, first: u32, lanes: u32) -> Term<'e> {
-        let ty = self.ty().with_lanes(lanes);
-        if ty == self.ty() { self } else { self.e.emit(Op::Part, ty, &[self], first.into()) }
+        self.derive(move |a| {
+            let ty = a.ty().with_lanes(lanes);
+            if ty == a.ty() { a } else { a.e.emit(Op::Part, ty, &[a], first.into()) }
+        })
     }
 
     pub fn halves(self) -> [Term<'e>; 2] {
@@ -266,16 +331,19 @@ impl<'e> Term<'e> {
         [self.part(0, half), self.part(half, half)]
     }
 
-    pub fn concat(self, upper: Term<'e>) -> Term<'e> {
-        self.e.emit(Op::Concat, self.ty().with_lanes(2 * self.ty().lanes()), &[self, upper], 0)
+    #[inline(always)]
+    pub fn concat(self, Term { word: upper, .. }: Term<'e>) -> Term<'e> {
+        self.derive(move |a| a.e.emit(Op::Concat, a.ty().with_lanes(2 * a.ty().lanes()), &[a, a.beside(upper)], 0))
     }
 
+    #[inline(always)]
     pub fn extract(self, lane: u32) -> Term<'e> {
-        self.e.emit(Op::Extract, self.ty().element(), &[self], lane.into())
+        self.derive(move |a| a.e.emit(Op::Extract, a.ty().element(), &[a], lane.into()))
     }
 
+    #[inline(always)]
     pub fn reduce(self, op: Op) -> Term<'e> {
-        self.e.emit(Op::Reduce, self.ty().element(), &[self], op as i64)
+        self.derive(move |a| a.e.emit(Op::Reduce, a.ty().element(), &[a], op as i64))
     }
 }
 
@@ -284,6 +352,7 @@ macro_rules! operators {
         impl<'e, T: Operand<'e>> $name<T> for Term<'e> {
             type Output = Term<'e>;
 
+            #[inline(always)]
             fn $method(self, other: T) -> Term<'e> {
                 self.binary(Op::$op, other)
             }
@@ -296,6 +365,7 @@ operators!(Add add Add, Sub sub Sub, Mul mul Mul, BitAnd bitand And, BitOr bitor
 impl<'e> Shl<u32> for Term<'e> {
     type Output = Term<'e>;
 
+    #[inline(always)]
     fn shl(self, count: u32) -> Term<'e> {
         self.binary(Op::Shl, i64::from(count))
     }
@@ -304,6 +374,7 @@ impl<'e> Shl<u32> for Term<'e> {
 impl<'e> Shr<u32> for Term<'e> {
     type Output = Term<'e>;
 
+    #[inline(always)]
     fn shr(self, count: u32) -> Term<'e> {
         self.shift_right(false, count)
     }
@@ -312,6 +383,7 @@ impl<'e> Shr<u32> for Term<'e> {
 impl<'e> Not for Term<'e> {
     type Output = Term<'e>;
 
+    #[inline(always)]
     fn not(self) -> Term<'e> {
         self.unary(Op::Not)
     }

@@ -7,9 +7,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-use bitvec::slice::BitSlice;
-
-use super::forest::{Forest, Loop};
+use super::forest::{Escapes, Forest, Loop};
 use crate::arena::Arena;
 use crate::ir::{Block, Builder, Op, Rewriter, Value};
 use crate::stop::Result;
@@ -18,7 +16,7 @@ pub struct Copier<'a> {
     rewriter: Rewriter<'a>,
     forest: &'a Forest<'a>,
     /// By header.
-    replaced: &'a mut BitSlice,
+    replaced: &'a mut [bool],
 }
 
 impl<'a> Deref for Copier<'a> {
@@ -37,12 +35,13 @@ impl DerefMut for Copier<'_> {
 
 impl<'a> Copier<'a> {
     pub fn new(forest: &'a Forest<'a>, arena: Arena<'a>) -> Result<Self> {
-        let (rewriter, replaced) = (Rewriter::new(forest.f, forest.cfg, arena)?, arena.bits(forest.f.block_count())?);
+        let (rewriter, replaced) =
+            (Rewriter::new(forest.f, forest.cfg, arena)?, arena.filled(forest.f.block_count(), false)?);
         Ok(Copier { rewriter, forest, replaced })
     }
 
-    pub fn replace(&mut self, l: Loop) {
-        self.replaced.set(l.header.index(), true);
+    pub fn replace(&mut self, l: &Loop) {
+        self.replaced[l.header.index()] = true;
     }
 
     pub fn is_replaced(&self, block: Block) -> bool {
@@ -50,27 +49,28 @@ impl<'a> Copier<'a> {
     }
 
     /// The old values that the new block's parameters stand for.
-    fn params(&self, block: Block) -> impl Iterator<Item = Value> + use<'a> {
-        let (forest, idom) = (self.forest, self.cfg.idom(block));
-        let header = if self.is_replaced(idom) { self.cfg.header(idom) } else { Block::NONE };
-        forest.f.params(block).iter().copied().chain(forest.escapes_to(header, block))
+    fn escapes(&self, block: Block) -> Escapes<'a> {
+        let idom = self.cfg.idom(block);
+        self.forest.escapes_to(if self.is_replaced(idom) { self.cfg.header(idom) } else { Block::NONE }, block)
     }
 
     /// Goes on in the copy of `block`, or returns false if nothing leads to it.
     pub fn enter(&mut self, b: &mut Builder, block: Block) -> bool {
         let is_reachable = self.rewriter.start(b, block);
         if is_reachable {
-            self.params(block).zip(b.params(b.current())).for_each(|(old, &new)| self.rewriter.set(old, new));
+            self.rewriter.map_params(b, block);
+            let added = &b.params(b.current())[self.old.params(block).len()..];
+            self.escapes(block).zip(added).for_each(|(old, &new)| self.rewriter.set(old, new));
         }
         is_reachable
     }
 
     /// Jumps to the copy of `to`, with `args` the old values for its own parameters.
     pub fn jump(&mut self, b: &mut Builder, to: Block, args: &[Value], arena: Arena) -> Result {
-        let (old, params) = (self.old, self.params(to));
-        let target = self.rewriter.target(b, to, params.map(|param| old.ty(param)))?;
-        let escapes = self.params(to).skip(args.len());
-        b.jump(target, &arena.collect(args.iter().copied().chain(escapes).map(|value| self.get(value)))?)
+        let (old, mut passed) = (self.old, arena.vec_of(args)?);
+        self.escapes(to).try_for_each(|value| passed.try_push(value))?;
+        let target = self.rewriter.target(b, to, passed.iter().map(|&value| old.ty(value)))?;
+        b.jump(target, self.rewriter.map(&passed)?)
     }
 
     pub fn copy_terminator(&mut self, b: &mut Builder, block: Block, arena: Arena) -> Result {

@@ -1,7 +1,7 @@
 //! Finds the innermost loops that are small enough to plan, and the values that outlive each.
 
 use crate::arena::{Arena, Vec, sort_by_key};
-use crate::ir::{Block, Cfg, Function, Op, Successors, Value};
+use crate::ir::{Block, Cfg, Function, Op, Successors, Value, Walk};
 use crate::stop::Result;
 
 /// The budget of the analyses, which take quadratic time in places.
@@ -15,6 +15,9 @@ struct Entry {
     next: Block,
     /// The rest is for headers.
     last: Block,
+    /// Its loop's blocks are `Forest::members[first_member..end_member]`.
+    first_member: u32,
+    end_member: u32,
     values: u32,
     /// How many values the loops before it have.
     earlier: u32,
@@ -27,6 +30,7 @@ pub struct Forest<'a> {
     pub f: &'a Function<'a>,
     pub cfg: &'a Cfg<'a>,
     entries: &'a mut [Entry],
+    members: Vec<'a, Block>,
     /// For each value, the header of its innermost loop, and its position among the values of that.
     slots: &'a mut [(Block, u32)],
     /// Values that are used outside the innermost loop that makes them, sorted by its header.
@@ -35,17 +39,28 @@ pub struct Forest<'a> {
 
 impl<'a> Forest<'a> {
     pub fn new(f: &'a Function<'a>, cfg: &'a Cfg<'a>, arena: Arena<'a>) -> Result<Self> {
-        let blank =
-            Entry { next: Block::NONE, last: Block::NONE, values: 0, earlier: 0, children: 0, child: Block::NONE };
+        let blank = Entry {
+            next: Block::NONE,
+            last: Block::NONE,
+            first_member: 0,
+            end_member: 0,
+            values: 0,
+            earlier: 0,
+            children: 0,
+            child: Block::NONE,
+        };
         let (entries, slots) =
             (arena.filled(f.block_count(), blank)?, arena.filled(f.value_count(), (Block::NONE, 0))?);
-        let mut forest = Forest { f, cfg, entries, slots, escapes: arena.vec() };
+        let mut forest = Forest { f, cfg, entries, members: arena.vec(), slots, escapes: arena.vec() };
         let mut total = 0;
         for &block in cfg.order() {
             forest.entries[block.index()].earlier = total;
             total += if cfg.header(block) == Block::NONE { 0 } else { 1 + f.body(block).len() as u32 };
             forest.add_to_loop(block);
             forest.note_uses(block)?;
+        }
+        for &header in cfg.order().iter().filter(|&&block| cfg.is_header(block)) {
+            forest.list_members(header)?;
         }
         sort_by_key(&mut forest.escapes, |&escape| escape);
         let mut last = None;
@@ -56,7 +71,7 @@ impl<'a> Forest<'a> {
     fn add_to_loop(&mut self, block: Block) {
         let header = self.cfg.header(block);
         let Some(entry) = self.entries.get_mut(header.index()) else { return };
-        for value in self.f.params(block).iter().chain(self.f.body(block)).chain([&self.f[block].terminator]) {
+        for value in self.f.values_of(block) {
             self.slots[value.index()] = (header, entry.values);
             entry.values += 1;
         }
@@ -71,9 +86,19 @@ impl<'a> Forest<'a> {
         }
     }
 
+    fn list_members(&mut self, header: Block) -> Result {
+        let (first, mut block) = (self.members.len() as u32, header);
+        while let Some(entry) = self.entries.get(block.index()) {
+            self.members.try_push(core::mem::replace(&mut block, entry.next))?;
+        }
+        let entry = &mut self.entries[header.index()];
+        (entry.first_member, entry.end_member) = (first, self.members.len() as u32);
+        Ok(())
+    }
+
     fn note_uses(&mut self, block: Block) -> Result {
         let (f, cfg) = (self.f, self.cfg);
-        for &user in f.body(block).iter().chain([&f[block].terminator]) {
+        for &user in f.instructions(block) {
             for &arg in f.args(user) {
                 let home = cfg.header(f[arg].block);
                 if home != Block::NONE && home != cfg.header(block) {
@@ -95,14 +120,15 @@ impl<'a> Forest<'a> {
 
     fn describe(&self, header: Block, after_inner: Block) -> core::result::Result<Loop<'_>, &'static str> {
         let entry = &self.entries[header.index()];
-        let candidate = Loop { f: self.f, cfg: self.cfg, forest: self, header, latch: entry.last, after_inner };
+        let blocks = &self.members[entry.first_member as usize..entry.end_member as usize];
+        let candidate = Loop { f: self.f, cfg: self.cfg, forest: self, blocks, header, latch: entry.last, after_inner };
         if entry.values > MAX_VALUES {
             Err("its body is too large to analyse")
         } else if entry.earlier > MAX_TOTAL {
             Err("the loops before it have used up the function's budget")
         } else if self.cfg.preds(header).len() != 2 {
             Err("it goes round from more than one place")
-        } else if self.escapes(header).any(|value| self.f[value].op == Op::LazyBox) {
+        } else if self.escapes(header).iter().any(|&(_, value)| self.f[value].op == Op::LazyBox) {
             Err("a later state names one of its boxes")
         } else {
             Ok(candidate)
@@ -110,24 +136,25 @@ impl<'a> Forest<'a> {
     }
 
     /// The values of an innermost loop that are used after it.
-    fn escapes(&self, header: Block) -> impl Iterator<Item = Value> + Clone + '_ {
-        let rest = &self.escapes[self.escapes.partition_point(|entry| entry.0 < header)..];
-        rest.iter().take_while(move |entry| entry.0 == header).map(|entry| entry.1)
+    fn escapes(&self, header: Block) -> &[(Block, Value)] {
+        let before = |number: u32| self.escapes.partition_point(|entry| entry.0.0 < number);
+        &self.escapes[before(header.0)..before(header.0.saturating_add(1))]
     }
 
     /// Those of them that the code from `landing` on may use.
-    pub fn escapes_to(&self, header: Block, landing: Block) -> impl Iterator<Item = Value> + Clone + '_ {
-        self.escapes(header).filter(move |&value| self.cfg.dominates(self.f[value].block, landing))
+    pub fn escapes_to(&self, header: Block, landing: Block) -> Escapes<'_> {
+        Escapes { forest: self, rest: self.escapes(header).iter(), landing }
     }
 }
 
 /// A loop with one way in and one back edge, so its body is an acyclic graph from header to latch.
 /// If it holds a loop, that is no part of its body, and counts as an edge.
-#[derive(Clone, Copy)]
 pub struct Loop<'a> {
     pub f: &'a Function<'a>,
     pub cfg: &'a Cfg<'a>,
     pub forest: &'a Forest<'a>,
+    /// Its own, without those of an inner loop, in the order of the `Cfg`.
+    pub blocks: &'a [Block],
     pub header: Block,
     pub latch: Block,
     /// Where the loop that it holds leaves to.
@@ -135,91 +162,107 @@ pub struct Loop<'a> {
 }
 
 impl<'a> Loop<'a> {
-    /// Each block comes after its predecessors.
-    pub fn blocks(self) -> impl Iterator<Item = Block> + 'a {
-        let next = move |block: &Block| Some(self.forest.entries[block.index()].next).filter(|&b| b != Block::NONE);
-        core::iter::successors(Some(self.header), next)
-    }
-
     /// The instructions of its blocks, without their parameters and terminators.
-    pub fn instructions(self) -> impl Iterator<Item = Value> + 'a {
-        self.blocks().flat_map(|block| self.f.body(block)).copied()
+    pub fn instructions(&self) -> Walk<'a> {
+        self.f.bodies(self.blocks)
     }
 
-    /// Its loads and stores.
-    pub fn accesses(self) -> impl Iterator<Item = Value> + 'a {
-        self.instructions().filter(|&value| matches!(self.f[value].op, Op::Load | Op::Store))
+    /// How many of its loads and stores pass a test.
+    pub fn count_accesses(&self, test: &dyn Fn(Value) -> bool) -> usize {
+        self.instructions().filter(|&value| matches!(self.f[value].op, Op::Load | Op::Store) && test(value)).count()
     }
 
     /// The loop around this one, if it holds no other, and this one has one way out.
-    pub fn enclosing(self) -> Option<Loop<'a>> {
+    pub fn enclosing(&self) -> Option<Loop<'a>> {
         let outer = self.cfg.outer(self.header);
-        let mut landings = self.blocks().flat_map(|block| self.f.successors(block)).filter(|&next| !self.holds(next));
+        let mut landings = self.blocks.iter().filter_map(|&block| self.landing(block));
         let landing =
             landings.next().filter(|&landing| landings.next().is_none() && self.cfg.header(landing) == outer)?;
         self.forest.entries.get(outer.index()).filter(|entry| entry.children == 1)?;
         self.forest.describe(outer, landing).ok()
     }
 
-    pub fn is_inside_another(self) -> bool {
+    pub fn is_inside_another(&self) -> bool {
         self.cfg.outer(self.header) != Block::NONE
     }
 
-    pub fn preheader(self) -> Block {
+    pub fn preheader(&self) -> Block {
         self.cfg.preds(self.header)[0]
     }
 
-    pub fn successors(self, block: Block) -> Successors {
+    pub fn successors(&self, block: Block) -> Successors {
         let inner = self.forest.entries[self.header.index()].child;
         self.f.successors(block).into_iter().map(|next| if next == inner { self.after_inner } else { next }).collect()
     }
 
     /// Whether `value` is made in the loop that this one holds.
-    pub fn is_nested(self, value: Value) -> bool {
+    pub fn is_nested(&self, value: Value) -> bool {
         self.after_inner != Block::NONE
             && self.cfg.header(self.f[value].block) == self.forest.entries[self.header.index()].child
     }
 
-    pub fn holds(self, block: Block) -> bool {
+    pub fn holds(&self, block: Block) -> bool {
         self.cfg.header(block) == self.header
     }
 
+    /// Where `block` leaves the loop to, if it can. One of its successors always stays.
+    pub fn landing(&self, block: Block) -> Option<Block> {
+        self.f.successors(block).into_iter().find(|&next| !self.holds(next))
+    }
+
     /// How many slots its values take.
-    pub fn size(self) -> usize {
+    pub fn size(&self) -> usize {
         self.forest.entries[self.header.index()].values as usize
     }
 
     /// A dense number for a value of the loop, or `None` for one from outside.
-    pub fn slot(self, value: Value) -> Option<usize> {
+    pub fn slot(&self, value: Value) -> Option<usize> {
         let (header, slot) = self.forest.slots[value.index()];
         (header == self.header).then_some(slot as usize)
     }
 
     /// A block goes by the slot of its terminator.
-    pub fn block_slot(self, block: Block) -> usize {
+    pub fn block_slot(&self, block: Block) -> usize {
         self.forest.slots[self.f[block].terminator.index()].1 as usize
     }
 
     /// The loop's variables: the parameters of its header.
-    pub fn variables(self) -> &'a [Value] {
+    pub fn variables(&self) -> &'a [Value] {
         self.f.params(self.header)
     }
 
-    pub fn is_variable(self, value: Value) -> bool {
+    pub fn is_variable(&self, value: Value) -> bool {
         self.f[value].op == Op::Param && self.f[value].block == self.header
     }
 
-    /// What `param` gets on the edge from `pred`.
-    pub fn incoming(self, pred: Block, param: Value) -> Value {
-        self.f.args(self.f[pred].terminator)[self.f[param].imm as usize]
-    }
-
     /// A variable's value in the next iteration.
-    pub fn next(self, variable: Value) -> Value {
-        self.incoming(self.latch, variable)
+    pub fn next(&self, variable: Value) -> Value {
+        self.f.incoming(self.latch, variable)
     }
 
-    pub fn escapes_to(self, landing: Block) -> impl Iterator<Item = Value> + Clone + 'a {
+    /// What `variable` is when the loop is entered.
+    pub fn initial(&self, variable: Value) -> Value {
+        self.f.incoming(self.preheader(), variable)
+    }
+
+    pub fn escapes_to(&self, landing: Block) -> Escapes<'a> {
         self.forest.escapes_to(self.header, landing)
+    }
+}
+
+/// See [`Forest::escapes_to`].
+pub struct Escapes<'a> {
+    forest: &'a Forest<'a>,
+    rest: core::slice::Iter<'a, (Block, Value)>,
+    landing: Block,
+}
+
+impl Iterator for Escapes<'_> {
+    type Item = Value;
+
+    #[inline(never)]
+    fn next(&mut self) -> Option<Value> {
+        let Forest { f, cfg, .. } = self.forest;
+        self.rest.find(|&&(_, value)| cfg.dominates(f[value].block, self.landing)).map(|&(_, value)| value)
     }
 }

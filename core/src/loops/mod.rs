@@ -25,28 +25,10 @@ use crate::costs::Costs;
 use crate::ir::{Block, Builder, Cfg, Function, Op};
 use crate::options::Options;
 use crate::remark::Remarks;
-use crate::stop::{Result, Stopped};
+use crate::stop::Result;
 
 /// The most iterations in a strip. A poll comes between strips, and sums over one cannot overflow what `recipe` picks.
 const STRIP: i64 = 1 << 16;
-
-/// Why a loop does not get vector code.
-enum Refusal {
-    Because(&'static str),
-    Failed(Stopped),
-}
-
-type Verdict<T = ()> = core::result::Result<T, Refusal>;
-
-fn refuse<T>(why: &'static str) -> Verdict<T> {
-    Err(Refusal::Because(why))
-}
-
-impl<E: Into<Stopped>> From<E> for Refusal {
-    fn from(error: E) -> Refusal {
-        Refusal::Failed(error.into())
-    }
-}
 
 pub fn optimize(
     old: &Function,
@@ -60,7 +42,7 @@ pub fn optimize(
     replace_loops(old, cfg, b, &|l, arena| Plan::new(l, costs, options, arena), options, remarks, scratch)
 }
 
-type Planner<'p> = &'p dyn for<'a> Fn(Loop<'a>, Arena<'a>) -> Result<Plan<'a>>;
+type Planner<'p> = &'p dyn for<'a> Fn(&'a Loop<'a>, Arena<'a>) -> Result<Plan<'a>>;
 
 fn replace_loops(
     old: &Function,
@@ -78,13 +60,13 @@ fn replace_loops(
             continue;
         }
         explain::unplanned(&forest, block, remarks)?;
-        old.body(block).iter().try_for_each(|&value| copier.copy(b, value).map(drop))?;
+        copier.copy_body(b, block)?;
         let Some(Ok(l)) = entered_loop(old, cfg, block).map(|header| forest.candidate(header)) else {
             copier.copy_terminator(b, block, scratch)?;
             continue;
         };
         scratch.scoped(|arena| {
-            let plan = planner(l, arena)?;
+            let plan = planner(&l, arena)?;
             explain::planned(&plan, remarks)?;
             if plan.is_pointless() {
                 copier.copy_terminator(b, block, arena)
@@ -98,6 +80,6 @@ fn replace_loops(
 
 /// The header of the loop that `block` is the way into.
 fn entered_loop(f: &Function, cfg: &Cfg, block: Block) -> Option<Block> {
-    let next = *f.successors(block).first().filter(|_| f[f[block].terminator].op == Op::Jump)?;
+    let next = *f.successors(block).first().filter(|_| f.ending(block) == Op::Jump)?;
     (cfg.is_header(next) && cfg.position(next) > cfg.position(block)).then_some(next)
 }

@@ -1,8 +1,6 @@
 //! Replaces a loop that makes a few trips, known when compiling, by that many copies of its body. The loop around it
 //! is then innermost, and can be vectorized: over the taps of a filter, the channels of a pixel, the bits of a byte.
 
-use arrayvec::ArrayVec;
-
 use super::copier::Copier;
 use super::entered_loop;
 use super::forest::{Forest, Loop};
@@ -57,48 +55,52 @@ fn evaluate(f: &Function, value: Value, param: &dyn Fn(Value) -> Option<i64>, de
 }
 
 /// The most times that the loop can take its back edge, found by running the part of it that is made of constants.
-fn back_edges(l: Loop, entry: Block) -> Option<usize> {
+fn back_edges(l: &Loop, entry: Block) -> Option<usize> {
     let f = l.f;
-    let starts = l.variables().iter().map(|&variable| f.constant(l.incoming(entry, variable)));
-    let mut known: ArrayVec<Option<i64>, MOST_VARIABLES> = starts.take(MOST_VARIABLES).collect();
-    for taken in 0..=MOST_TRIPS {
+    let (mut known, mut from) = ([None; MOST_VARIABLES], entry);
+    for taken in 0..MOST_TRIPS + 1 {
+        let before = known;
+        let earlier = |param: Value| before.get(f[param].imm as usize).copied().filter(|_| l.is_variable(param))?;
+        for (known, &variable) in known.iter_mut().zip(l.variables()) {
+            *known = evaluate(f, f.incoming(from, variable), &earlier, if taken == 0 { 0 } else { DEPTH });
+        }
+        from = l.latch;
         let variable = |param: Value| known.get(f[param].imm as usize).copied().filter(|_| l.is_variable(param))?;
         let leaves = |block: Block| {
             let [test] = f.matches(f[block].terminator, Op::Branch).filter(|_| l.cfg.dominates(block, l.latch))?;
             Some(!l.holds(f.successors(block)[usize::from(evaluate(f, test, &variable, DEPTH)? == 0)]))
         };
-        if l.blocks().any(|block| leaves(block) == Some(true)) {
+        if l.blocks.iter().any(|&block| leaves(block) == Some(true)) {
             return Some(taken);
         }
-        known =
-            l.variables().iter().take(MOST_VARIABLES).map(|&old| evaluate(f, l.next(old), &variable, DEPTH)).collect();
     }
     None
 }
 
 /// Whether an index is a counter plus a multiple of something from outside the loop, as that of a table's row is.
 /// Unrolled, those would be records too wide for the loop around them.
-fn walks_a_row(l: Loop) -> bool {
+fn walks_a_row(l: &Loop) -> bool {
     fn has_term(f: &Function, value: Value, is_wanted: &dyn Fn(Value) -> bool, depth: u32) -> bool {
         let is_sum = matches!(f[value].op, Op::Add | Op::Sub | Op::ExtendS | Op::ExtendU) && depth > 0;
         is_wanted(value) || is_sum && f.args(value).iter().any(|&arg| has_term(f, arg, is_wanted, depth - 1))
     }
     let (f, outer) = (l.f, l.cfg.outer(l.header));
     let is_row = |value: Value| matches!(f[value].op, Op::Mul | Op::Shl) && l.cfg.header(f[value].block) == outer;
-    let mut indices = l.accesses().map(|access| f.args(access)[1]);
-    indices.any(|index| has_term(f, index, &is_row, DEPTH) && has_term(f, index, &|value| l.is_variable(value), DEPTH))
+    let walks =
+        |index: Value| has_term(f, index, &is_row, DEPTH) && has_term(f, index, &|value| l.is_variable(value), DEPTH);
+    l.count_accesses(&|access| walks(f.arg(access, 1))) > 0
 }
 
 /// The loop that `entry` leads into and its back edges, if it is worth unrolling.
 fn chosen<'a>(forest: &'a Forest, entry: Block) -> Option<(Loop<'a>, usize)> {
     let l = forest.candidate(entered_loop(forest.f, forest.cfg, entry)?).ok()?;
-    let (trips, size) = (back_edges(l, entry)?, l.blocks().map(|block| l.f.body(block).len()).sum::<usize>());
+    let (trips, size) = (back_edges(&l, entry)?, l.instructions().count());
     let budget = if l.cfg.outer(l.header) == Block::NONE { OUTERMOST_BUDGET } else { NESTED_BUDGET };
     // A host function may take any time, so the polls between its calls must stay.
     let calls = || l.instructions().any(|value| l.f[value].op == Op::CallHost);
     // The fields of a record that is just narrow enough are combined more cheaply than the lanes of a vector.
     let fills_a_vector = trips > ROW_TRIPS || trips + 1 >= ROW_TRIPS && l.variables().len() == 1;
-    (trips * size <= budget && !calls() && !(fills_a_vector && walks_a_row(l))).then_some((l, trips))
+    (trips * size <= budget && !calls() && !(fills_a_vector && walks_a_row(&l))).then_some((l, trips))
 }
 
 pub fn unroll(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks, scratch: Arena) -> Result {
@@ -109,11 +111,11 @@ pub fn unroll(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks,
         if copier.is_replaced(block) || !copier.enter(b, block) {
             continue;
         }
-        old.body(block).iter().try_for_each(|&value| copier.copy(b, value).map(drop))?;
+        copier.copy_body(b, block)?;
         match chosen(&forest, block).filter(|_| b.value_count() < largest) {
             Some((l, trips)) => {
                 remarks.try_push(Remark { site: old[l.header].site, what: What::Uses("full unrolling") })?;
-                copy_trips(l, block, trips, b, &mut copier, scratch)?;
+                copy_trips(&l, block, trips, b, &mut copier, scratch)?;
             }
             None => copier.copy_terminator(b, block, scratch)?,
         }
@@ -122,15 +124,17 @@ pub fn unroll(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks,
 }
 
 /// The builder folds what [`back_edges`] has evaluated, so the last copy does not reach its latch.
-fn copy_trips(l: Loop, entry: Block, trips: usize, b: &mut Builder, copier: &mut Copier, scratch: Arena) -> Result {
+fn copy_trips(l: &Loop, entry: Block, trips: usize, b: &mut Builder, copier: &mut Copier, scratch: Arena) -> Result {
     let (around, mut from) = (b.current_loop(), entry);
     copier.replace(l);
     for _ in 0..=trips {
-        let values = scratch.collect(l.variables().iter().map(|&variable| copier.get(l.incoming(from, variable))))?;
+        let values = scratch.collect(l.variables().iter().map(|&variable| copier.get(l.f.incoming(from, variable))))?;
         l.variables().iter().zip(&values).for_each(|(&variable, &value)| copier.set(variable, value));
         // New blocks go in the loop that their old header is mapped to.
-        l.blocks().for_each(|block| copier.set_block(block, if block == l.header { around } else { Block::NONE }));
-        for block in l.blocks() {
+        l.blocks
+            .iter()
+            .for_each(|&block| copier.set_block(block, if block == l.header { around } else { Block::NONE }));
+        for &block in l.blocks {
             if block == l.header || copier.start(b, block) {
                 copy_block(l, block, b, copier, scratch)?;
             } else if block == l.latch {
@@ -143,7 +147,7 @@ fn copy_trips(l: Loop, entry: Block, trips: usize, b: &mut Builder, copier: &mut
 }
 
 /// Its polls are dropped, as the loop around it has its own. The latch is left open, for the next copy.
-fn copy_block(l: Loop, block: Block, b: &mut Builder, copier: &mut Copier, scratch: Arena) -> Result {
+fn copy_block(l: &Loop, block: Block, b: &mut Builder, copier: &mut Copier, scratch: Arena) -> Result {
     let f = l.f;
     if block != l.header {
         copier.map_params(b, block);
@@ -157,8 +161,8 @@ fn copy_block(l: Loop, block: Block, b: &mut Builder, copier: &mut Copier, scrat
         return if block == l.latch { Ok(()) } else { Rewriter::copy_terminator(copier, b, block) };
     };
     let leaves = b.new_block(&[])?;
-    let mut targets = [copier.target(b, successors[1 - side], [])?; 2];
+    let mut targets = [copier.same_target(b, successors[1 - side])?; 2];
     targets[side] = leaves;
-    b.branch(copier.get(f.args(f[block].terminator)[0]), targets[0], targets[1])?;
+    b.branch(copier.get(f.condition(block)), targets[0], targets[1])?;
     if b.start(leaves) { copier.jump(b, successors[side], &[], scratch) } else { Ok(()) }
 }

@@ -35,8 +35,8 @@ pub fn optimize(old: &Function, cfg: &Cfg, b: &mut Builder, scratch: Arena) -> R
                 rewriter.copy(b, value)?;
                 continue;
             }
-            let (op, args) = (old[value].op, old.args(value));
-            let (range, x, y) = (ranges[args[0].index()], rewriter.get(args[0]), rewriter.get(args[1]));
+            let (op, dividend) = (old[value].op, old.arg(value, 0));
+            let (range, x, y) = (ranges[dividend.index()], rewriter.get(dividend), rewriter.get(old.arg(value, 1)));
             let new = match (b.constant(y), inverses[value.index()]) {
                 (Some(divisor), _) if divisor != 0 => by_constant(b, op, x, range, divisor)?,
                 (_, Value::NONE) => b.emit(op, old.ty(value), &[x, y], 0)?,
@@ -46,7 +46,7 @@ pub fn optimize(old: &Function, cfg: &Cfg, b: &mut Builder, scratch: Arena) -> R
         }
         let mut waiting = first_waiting[block.index()];
         while waiting != Value::NONE {
-            inverses[waiting.index()] = invert(b, old[waiting].op, rewriter.get(old.args(waiting)[1]))?;
+            inverses[waiting.index()] = invert(b, old[waiting].op, rewriter.get(old.arg(waiting, 1)))?;
             waiting = next_waiting[waiting.index()];
         }
         rewriter.copy_terminator(b, block)?;
@@ -58,12 +58,13 @@ pub fn optimize(old: &Function, cfg: &Cfg, b: &mut Builder, scratch: Arena) -> R
 fn ranges<'a>(f: &Function, cfg: &Cfg, arena: Arena<'a>) -> Result<&'a [Range]> {
     let ranges = arena.filled(f.value_count(), Range::exactly(0))?;
     for &block in cfg.order() {
-        for &value in f.params(block).iter().chain(f.body(block)) {
+        for &value in f.values_of(block) {
             let (inst, args) = (&f[value], f.args(value));
             ranges[value.index()] = match *args {
                 [] if let Some(least) = counts_up_from(f, cfg, value) => Range::new(least, inst.ty.lane().signed_max()),
                 [first, ..] if inst.op.is_lanewise() => {
-                    let operands = [0, 1, 2].map(|position| ranges[args[position % args.len()].index()]);
+                    let mut operands = [Range::exactly(0); 3];
+                    operands.iter_mut().zip(args).for_each(|(range, arg)| *range = ranges[arg.index()]);
                     transfer(inst.op, inst.ty, inst.imm, f.ty(first), &operands[..args.len()])
                 }
                 _ => range_of(f, value),
@@ -79,19 +80,19 @@ fn counts_up_from(f: &Function, cfg: &Cfg, param: Value) -> Option<i64> {
     let (true, &[entry, latch]) = (f[param].op == Op::Param && cfg.is_header(header), cfg.preds(header)) else {
         return None;
     };
-    let incoming = |pred: Block| f.args(f[pred].terminator)[f[param].imm as usize];
+
     let ([test], [counter, step]) =
-        (f.matches(f[header].terminator, Op::Branch)?, f.matches(incoming(latch), Op::Add)?);
+        (f.matches(f[header].terminator, Op::Branch)?, f.matches(f.incoming(latch, param), Op::Add)?);
     let is_guarded = f.matches::<2>(test, Op::LtS)?[0] == param && cfg.dominates(f.successors(header)[0], latch);
-    (is_guarded && counter == param && f.constant(step) == Some(1)).then(|| range_of(f, incoming(entry)).min)
+    (is_guarded && counter == param && f.constant(step) == Some(1)).then(|| range_of(f, f.incoming(entry, param)).min)
 }
 
 /// For each block, the first division whose divisor is to be inverted at its end, and for each division the next.
 fn waiting_lists<'a>(f: &Function, cfg: &Cfg, arena: Arena<'a>) -> Result<(&'a [Value], &'a [Value])> {
     let (first, next) = (arena.filled(f.block_count(), Value::NONE)?, arena.filled(f.value_count(), Value::NONE)?);
-    for &block in cfg.order() {
-        for &value in f.body(block).iter().filter(|&&value| is_division(f, value)) {
-            let (dividend, divisor, header) = (f.args(value)[0], f.args(value)[1], cfg.header(block));
+    for value in f.bodies(cfg.order()) {
+        if is_division(f, value) {
+            let (dividend, divisor, header) = (f.arg(value, 0), f.arg(value, 1), cfg.header(f[value].block));
             let is_invariant = |header: Block| header != Block::NONE && !cfg.is_in_loop(f[divisor].block, header);
             // Vectors divide narrower lanes as floats. And in a chain, the instruction is the quicker.
             let gains = f.ty(value).bits() >= 32
@@ -110,7 +111,7 @@ fn waiting_lists<'a>(f: &Function, cfg: &Cfg, arena: Arena<'a>) -> Result<(&'a [
 /// Whether `value` is made from a variable of the loop that is no counter.
 fn is_carried(f: &Function, cfg: &Cfg, header: Block, value: Value, depth: u32) -> bool {
     let steps = |&latch: &Block| {
-        let next = f.args(f[latch].terminator)[f[value].imm as usize];
+        let next = f.incoming(latch, value);
         matches!(f[next].op, Op::Add | Op::Sub) && f.args(next).contains(&value)
     };
     match f[value].op {

@@ -8,7 +8,7 @@ use core::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use crate::arena::{Arena, HashTable, Vec};
+use crate::arena::{Arena, Lists, Vec};
 use crate::ir::{Block, Builder, Cfg, Effect, Exit, Function, Op, Rewriter, Successors, Value};
 use crate::remark::Remarks;
 use crate::stop::Result;
@@ -22,7 +22,7 @@ pub fn optimize(old: &Function, cfg: &Cfg, b: &mut Builder, _: &mut Remarks, scr
         rewriter: Rewriter::new(old, cfg, scratch)?,
         is_invariant: scratch.filled(old.value_count(), false)?,
         results: scratch.vec(),
-        made: scratch.hash_table(),
+        made: Lists::new(old.value_count(), scratch)?,
         hasher: scratch.hasher(),
     };
     let mut start = scratch.vec();
@@ -52,8 +52,8 @@ struct Mover<'r> {
     /// For the instructions that start a loop.
     is_invariant: &'r mut [bool],
     results: Vec<'r, Value>,
-    /// The latest new call for each function and arguments, with their hash.
-    made: HashTable<'r, (u64, Value)>,
+    /// The latest new call for each function and arguments, first among those with the same hash.
+    made: Lists<'r, Value>,
     hasher: FixedState,
 }
 
@@ -68,17 +68,16 @@ impl Mover<'_> {
             return Ok(new);
         }
         let key = |call: Value| (Exit::unpack(b[call].imm).number, b.ty(call), b.own_args(call));
-        let hash = self.hasher.hash_one(key(new));
-        let rehash = |&(hash, _): &(u64, Value)| hash;
-        self.made.try_reserve(1, rehash)?;
-        let entry = self.made.entry(hash, |&(_, call)| key(call) == key(new), rehash);
-        let (_, known) = entry.or_insert((hash, new)).into_mut();
-        if !b.dominates_current(b[*known].block) {
-            *known = new;
-        }
+        let wanted = key(new);
+        let hash = wanted.2.iter().fold(u64::from(wanted.0), |hash, arg| self.hasher.hash_one((hash, arg.0)));
+        let bucket = hash as usize % old.value_count();
+        let known = self.made.get(bucket).find(|&call| key(call) == wanted);
+        let Some(known) = known.filter(|&known| b.dominates_current(b[known].block)) else {
+            return self.made.push(bucket, new).map(|()| new);
+        };
         // If there is an earlier call, the new one stays unused and is dropped.
-        self.rewriter.set(value, *known);
-        Ok(*known)
+        self.rewriter.set(value, known);
+        Ok(known)
     }
 
     /// Lists the instructions that begin each iteration, with the tests that can leave, up to the last invariant call.
@@ -120,7 +119,7 @@ impl Mover<'_> {
         if start.is_empty() {
             return Ok(());
         }
-        for (&param, &arg) in old.params(header).iter().zip(old.args(old[preheader].terminator)) {
+        for (&param, &arg) in old.params(header).iter().zip(old.passed(preheader)) {
             self.rewriter.set(param, self.rewriter.get(arg));
         }
         let calls = || start.iter().copied().filter(|&value| old[value].op == Op::CallPure);
@@ -134,7 +133,7 @@ impl Mover<'_> {
             match old[value].op {
                 Op::Jump => {}
                 Op::Branch => {
-                    let condition = self.rewriter.get(old.args(value)[0]);
+                    let condition = self.rewriter.get(old.arg(value, 0));
                     let stays_if_true = cfg.header(old.successors(old[value].block)[0]) == header;
                     let stays = if stays_if_true { condition } else { b.unary(Op::Not, condition)? };
                     b.require(stays, after, &self.results)?;

@@ -18,6 +18,7 @@ use crate::codegen::Backend;
 use crate::error::{Error, Result, Status};
 use crate::options::{Alias, Isa, Options};
 use crate::pipeline::Pipeline;
+use crate::remark::plain;
 use crate::{error, interp, ir};
 
 /// Makes a program in the lasting arena, as [`Builder::finish`](crate::build::Builder::finish) does.
@@ -84,7 +85,7 @@ impl Context {
         self.compile_function(name, foreign, link, &mut missing).inspect_err(|&error| {
             self.fail(error);
             if !missing.is_empty() {
-                self.record.set_message(error.status(), &format_args!("{error}: `{missing}`"));
+                self.record.set_message(error.status(), &format_args!("{error}: `{}`", plain(&missing)));
             }
         })
     }

@@ -177,7 +177,7 @@ impl<'a> Lower<'a> {
         let afterwards = word(b, self.context, offset_of!(Context, afterwards))?;
         b.store(self.context, offset_of!(Context, running) as i32, afterwards)?;
         let status = b.make_const(Type::I32, Status::Ok as i64)?;
-        b.emit(Op::Return, Type::VOID, &[status], 0)
+        b.typed(Op::Return, Type::VOID, status)
     }
 }
 

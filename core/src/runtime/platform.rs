@@ -97,6 +97,7 @@ unsafe impl Allocator for Memory {
         Ok(NonNull::slice_from_raw_parts(memory, layout.size()))
     }
 
+    #[inline(never)]
     unsafe fn deallocate(&self, memory: NonNull<u8>, layout: Layout) {
         if layout.size() > 0 {
             // SAFETY: the caller passes what `allocate` gave.
@@ -126,20 +127,39 @@ impl Memory {
         Vec::new_in(self)
     }
 
-    fn with_capacity<T>(self, capacity: usize) -> Result<Vec<T>> {
-        let memory = Layout::array::<T>(capacity).ok().and_then(|layout| self.allocate(layout).ok());
+    /// Room for `capacity` items of a layout, which starts with a copy of `old`. All kinds of vectors share it.
+    #[inline(never)]
+    fn array(self, item: Layout, capacity: usize, old: NonNull<[u8]>) -> Result<NonNull<u8>> {
+        let layout =
+            item.size().checked_mul(capacity).and_then(|size| Layout::from_size_align(size, item.align()).ok());
+        let memory = layout.and_then(|layout| self.allocate(layout).ok()).ok_or(Error::OUT_OF_MEMORY)?.cast::<u8>();
+        // SAFETY: the callers pass at most `capacity` items, which are not in the new memory.
+        unsafe { memory.copy_from_nonoverlapping(old.cast(), old.len()) };
+        Ok(memory)
+    }
+
+    /// A vector with room for `capacity` items, which is at least the number of `items`.
+    ///
+    /// # Safety
+    /// It holds bitwise copies of `items`, so unless those are `Copy` they must be forgotten.
+    unsafe fn moved<T>(self, items: &[T], capacity: usize) -> Result<Vec<T>> {
+        let bytes = NonNull::slice_from_raw_parts(NonNull::from(items).cast(), size_of_val(items));
+        let memory = self.array(Layout::new::<T>(), capacity, bytes)?;
+        // SAFETY: this allocator gave it, for that many items, and the first are initialized.
         // SAFETY: this allocator gave it, for that many items.
-        Ok(unsafe { Vec::from_raw_parts_in(memory.ok_or(Error::OUT_OF_MEMORY)?.cast().as_ptr(), 0, capacity, self) })
+        Ok(unsafe { Vec::from_raw_parts_in(memory.cast().as_ptr(), items.len(), capacity, self) })
     }
 
     pub(super) fn collect<T>(self, items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-        let mut all = self.with_capacity(items.len())?;
+        // SAFETY: nothing is copied.
+        let mut all = unsafe { self.moved(&[], items.len()) }?;
         items.for_each(|item| all.push_reserved(item));
         Ok(all)
     }
 
     pub(super) fn copy<T: Copy>(self, items: &[T]) -> Result<Vec<T>> {
-        self.collect(items.iter().copied())
+        // SAFETY: they are `Copy`.
+        unsafe { self.moved(items, items.len()) }
     }
 }
 
@@ -154,9 +174,12 @@ pub(super) trait Grow<T> {
 impl<T> Grow<T> for Vec<T> {
     fn make_room(&mut self, more: usize) -> Result {
         if more > self.capacity() - self.len() {
-            let mut larger = self.allocator().with_capacity(self.len().saturating_add(more.max(self.len())))?;
-            self.drain(..).for_each(|item| larger.push_reserved(item));
-            *self = larger;
+            // SAFETY: the old vector forgets its items before it is dropped.
+            unsafe {
+                let larger = self.allocator().moved(self, self.len().saturating_add(more.max(self.len())))?;
+                self.set_len(0);
+                *self = larger;
+            }
         }
         Ok(())
     }

@@ -272,7 +272,7 @@ impl Allocator<'_, '_> {
     fn place_results(&mut self, operands: Range<usize>, claims: &mut Claims) -> Result {
         let is_plain = |operand: &Operand| operand.role == Role::Write && operand.constraint != Constraint::Reuse;
         let mut dead = Regs::EMPTY;
-        for plain in [false, true] {
+        for &plain in &[false, true] {
             for at in operands.clone() {
                 let operand = self.machine.operands[at];
                 if operand.role == Role::Read || is_plain(&operand) != plain {
@@ -366,7 +366,7 @@ impl Allocator<'_, '_> {
         }
         unread.max_by_key(|&reg| {
             let life = self.life(self.holders[reg.index()]);
-            (life.is_constant(), self.clean.contains(reg), life.end)
+            u64::from(life.is_constant()) << 33 | u64::from(self.clean.contains(reg)) << 32 | u64::from(life.end)
         })
     }
 }

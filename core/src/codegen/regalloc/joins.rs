@@ -32,8 +32,8 @@ impl Allocator<'_, '_> {
     /// Resolves the forward edges into a block, and leaves the registers as they are at its start.
     pub(super) fn join(&mut self, number: u32) -> Result {
         let block = self.machine.blocks[number as usize];
-        let main = self.jumpers(number).min_by_key(|&from| (self.machine.blocks[from as usize].is_cold, from));
-        let main = main.unwrap_or(0);
+        let rank = |from: u32| u64::from(self.machine.blocks[from as usize].is_cold) << 32 | u64::from(from);
+        let main = self.jumpers(number).map(rank).min().unwrap_or(0) as u32;
         self.load_end_of(main);
         let (mut wanted, entry) = (Wanted::new(), self.liveness.entry(number, &self.machine.blocks));
         for reg in self.occupied {
@@ -92,7 +92,10 @@ impl Allocator<'_, '_> {
         let (block, other) = (&self.machine.blocks[from as usize], &self.machine.blocks[resolved as usize]);
         let args = |block: &BlockInfo| self.machine.operands_of(block.terminator()).iter().map(|arg| arg.vreg);
         let is_same_state = self.visits[from as usize].leaving == self.visits[resolved as usize].leaving;
-        is_same_state && other.insts.len() == 1 && other.needs.level < Needs::FRAME && args(block).eq(args(other))
+        is_same_state
+            && other.insts.len() == 1
+            && other.needs.level < Needs::FRAME
+            && args(block).zip(args(other)).all(|(own, others)| own == others)
     }
 
     pub(super) fn load_end_of(&mut self, block: u32) {
@@ -114,7 +117,7 @@ impl Allocator<'_, '_> {
         let block = &self.machine.blocks[number as usize];
         let reserved = self.loop_of(number).reserved;
         let is_rival = |&from: &u32| from != main && self.machine.blocks[from as usize].is_cold <= block.is_cold;
-        wanted.retain(|held| {
+        retain(wanted, &mut |held| {
             let (vreg, is_constant) = (held.vreg(), self.life(held.vreg()).is_constant());
             if !held.is_clean() || is_constant && reserved.contains(held.reg()) {
                 return true;
@@ -180,7 +183,7 @@ impl Allocator<'_, '_> {
     /// The loop's own values come first, then what it reads most, and last what only passes through.
     fn choose_for_inner_loop(&self, demand: &Demand, wanted: &mut Wanted) {
         let mut invariants = demand.invariants.clone();
-        let mut room = [0, 1, 2].map(|class| {
+        let mut room: [u32; 3] = core::array::from_fn(|class| {
             let (all, fixed) = (self.classes[class], (self.classes[class] & demand.fixed).len());
             if demand.has_call {
                 return (all & self.kept_by_calls).len().saturating_sub(demand.crossing[class]);
@@ -199,7 +202,7 @@ impl Allocator<'_, '_> {
                 wanted.push(Held::new(vreg, reg, reg == Reg::NONE || self.clean.contains(reg)));
             }
         }
-        for is_clean in [false, true] {
+        for &is_clean in &[false, true] {
             for held in passing.iter().filter(|held| held.is_clean() == is_clean) {
                 let room = &mut room[held.vreg().class() as usize];
                 let is_invariant = || demand.invariants.iter().any(|&(vreg, _)| vreg == held.vreg());
@@ -228,11 +231,11 @@ impl Allocator<'_, '_> {
                 demand = core::array::from_fn(|class| demand[class].max(own[class] + 1));
             }
         }
-        wanted.retain(|held| !self.life(held.vreg()).is_constant());
+        retain(wanted, &mut |held| !self.life(held.vreg()).is_constant());
         wanted.iter().for_each(|held| demand[held.vreg().class() as usize] += 1);
         let mut excess = [0, 1, 2].map(|class| demand[class].saturating_sub(self.classes[class].len()));
-        for must_be_clean in [true, false] {
-            wanted.retain(|held| {
+        for &must_be_clean in &[true, false] {
+            retain(wanted, &mut |held| {
                 let excess = &mut excess[held.vreg().class() as usize];
                 let is_read = self.life(held.vreg()).is_in(&self.liveness.read_in_loop[header.loop_number as usize]);
                 let gives_way = *excess > 0 && !is_read && held.is_clean() >= must_be_clean;
@@ -254,7 +257,7 @@ impl Allocator<'_, '_> {
         }
         let args = self.machine.insts[self.machine.blocks[main as usize].terminator()].operands();
         let mut room = self.classes.map(|class| class.len().saturating_sub(spare));
-        for is_staying in [true, false] {
+        for &is_staying in &[true, false] {
             for (at, arg) in self.machine.params(number).zip(args.clone()) {
                 let (param, arg) = (self.machine.operands[at], self.machine.operands[arg].vreg);
                 let class = param.vreg.class() as usize;
@@ -277,7 +280,7 @@ impl Allocator<'_, '_> {
                 }
             }
         }
-        wanted.retain(|held| {
+        retain(wanted, &mut |held| {
             if held.reg() == Reg::NONE {
                 held.set_reg(
                     self.cheapest(free & allowed & self.classes[held.vreg().class() as usize]).unwrap_or(Reg::NONE),
@@ -298,4 +301,9 @@ impl Demand {
             None => drop(self.invariants.try_push((vreg, worth))),
         }
     }
+}
+
+/// One routine for all four uses: `ArrayVec::retain` takes 300 bytes at each.
+fn retain(wanted: &mut Wanted, is_kept: &mut dyn FnMut(&mut Held) -> bool) {
+    wanted.retain(is_kept);
 }

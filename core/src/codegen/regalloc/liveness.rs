@@ -7,6 +7,7 @@
 use crate::arena::Arena;
 use crate::codegen::machine::{BlockInfo, Machine, NONE, Opcode};
 use crate::codegen::operand::{Constraint, Role, Shape};
+use crate::codegen::registers::count;
 use crate::codegen::{Class, Operand, Reg, VReg};
 use crate::stop::Result;
 
@@ -45,8 +46,7 @@ impl Bits {
     /// How many values of each class it holds.
     pub fn counts(self) -> [u32; 3] {
         let [first, second, third, last] = self.0;
-        let vectors = third.count_ones() + (last as u32).count_ones();
-        [first.count_ones() + second.count_ones(), vectors, (last >> 32).count_ones()]
+        [count(first) + count(second), count(third) + count(last << 32), count(last >> 32)]
     }
 }
 

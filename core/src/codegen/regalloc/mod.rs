@@ -76,6 +76,8 @@ struct Loop {
     entry: u32,
 }
 
+// In this order, the arrays do not push the other fields to long offsets.
+#[repr(C)]
 struct Allocator<'s, 'a> {
     machine: &'s mut Machine<'a>,
     liveness: Liveness<'s>,
@@ -92,12 +94,9 @@ struct Allocator<'s, 'a> {
     kept_by_calls: Regs,
     /// Those whose numbers are below 16.
     low: Regs,
-    /// The `Needs::level` at which each register may be written.
-    levels: [u8; Reg::COUNT],
 
     block: u32,
     position: u32,
-    holders: [VReg; Reg::COUNT],
     occupied: Regs,
     clean: Regs,
     /// The registers that the current loop's header has given out. Others should keep off them.
@@ -105,6 +104,10 @@ struct Allocator<'s, 'a> {
     /// What has been written since the last call of `take_needs`.
     written: Regs,
     needs: Needs,
+
+    /// The `Needs::level` at which each register may be written.
+    levels: [u8; Reg::COUNT],
+    holders: [VReg; Reg::COUNT],
 }
 
 /// Gives every operand its register, and fills in the edits, the slots and what each block needs.

@@ -83,7 +83,7 @@ impl<T: Target> Driver<'_, '_, T> {
         self.select_instructions(block)?;
         let first = self.s.machine.operands.len();
         if position == 0 {
-            for (at, reg) in self.s.machine.abi.arguments.into_iter().take(NATIVE_PARAMS).enumerate() {
+            for (at, reg) in (0..NATIVE_PARAMS).zip(self.s.machine.abi.arguments) {
                 self.push_operand(native_param(at).write().fixed(reg))?;
             }
         }
@@ -141,7 +141,7 @@ impl<T: Target> Driver<'_, '_, T> {
                 operand.vreg = self.s.regs[operand.vreg.index()];
             }
         }
-        for value in f.params(tail).iter().chain(f.body(tail)) {
+        for value in f.values_of(tail) {
             self.s.regs[value.index()] = VReg::NONE;
         }
         Ok(())
@@ -185,12 +185,15 @@ impl<T: Target> Driver<'_, '_, T> {
         self.push_operand(constrain(vreg))
     }
 
+    fn push_arguments(&mut self, args: &[Value]) -> Result {
+        let registers = self.s.machine.abi.arguments;
+        args.iter().zip(&registers).try_for_each(|(&arg, &reg)| self.push_read(arg, |vreg| vreg.read().fixed(reg)))
+    }
+
     fn select_call(&mut self, args: &[Value]) -> Result<VReg> {
         let (abi, first) = (self.s.machine.abi, self.s.machine.operands.len());
         self.push_read(args[0], VReg::read)?;
-        for (&arg, reg) in args[1..].iter().zip(abi.arguments) {
-            self.push_read(arg, |vreg| vreg.read().fixed(reg))?;
-        }
+        self.push_arguments(&args[1..])?;
         let result = self.s.fresh(Kind::GENERAL);
         self.push_operand(result.write().fixed(abi.result))?;
         self.s.push(Opcode::Call, first, Shape::Fixed)?;
@@ -221,9 +224,7 @@ impl<T: Target> Driver<'_, '_, T> {
             }
             (Op::Decline, &[address, ref args @ ..]) => {
                 self.push_read(address, |vreg| vreg.read().fixed(arguments[NATIVE_PARAMS]))?;
-                for (&arg, reg) in args.iter().zip(arguments) {
-                    self.push_read(arg, |vreg| vreg.read().fixed(reg))?;
-                }
+                self.push_arguments(args)?;
                 self.s.push(Opcode::TailCall, first, Shape::Fixed)
             }
             _ => Err(self.s.stop(error!(InternalError, "a terminator was not legalized"))),

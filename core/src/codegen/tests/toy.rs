@@ -130,7 +130,7 @@ impl Target for Toy {
     }
 
     fn select_test(&self, s: &mut Selector<Inst>, condition: Value) -> Result {
-        let (temporary, input) = (s.fresh(Kind::GENERAL), s.reg(s.args(condition)[0]));
+        let (temporary, input) = (s.fresh(Kind::GENERAL), s.reg(s.arg(condition, 0)));
         let temporary = match s[condition].imm % 3 {
             0 => temporary.write(),
             1 => temporary.write_early(),

@@ -35,10 +35,13 @@ struct Node {
     started: bool,
 }
 
+// In this order, the large tables do not push the other fields to long offsets.
 #[repr(C)]
 pub struct Builder<'a> {
-    function: Function<'a>,
+    current: Block,
+    fold_depth: u8,
     nodes: Vec<'a, Node>,
+    function: Function<'a>,
     /// What each parameter stands for: itself, or the one value that all edges pass.
     params: Vec<'a, Value>,
     numbered: HashTable<'a, Value>,
@@ -46,8 +49,6 @@ pub struct Builder<'a> {
     constants: [Value; 32],
     facts: Facts<'a>,
     ranges: RangeCache,
-    current: Block,
-    fold_depth: u8,
 }
 
 impl<'a> Deref for Builder<'a> {
@@ -159,6 +160,11 @@ impl<'a> Builder<'a> {
 
     pub fn new_block_in(&mut self, header: Block, params: impl IntoIterator<Item = Type>) -> Result<Block> {
         self.add_block(header, &mut params.into_iter())
+    }
+
+    /// A block without parameters in the loop of `header`.
+    pub fn new_plain_block_in(&mut self, header: Block) -> Result<Block> {
+        self.new_block_in(header, [])
     }
 
     fn add_block(&mut self, header: Block, params: &mut dyn Iterator<Item = Type>) -> Result<Block> {

@@ -14,19 +14,25 @@ impl Builder<'_> {
     }
 
     /// The vector of numbers whose lane `k` has the bits `lane(k)`.
-    pub fn lanes(&mut self, ty: Type, lane: impl Fn(u32) -> i64) -> Result<Value> {
-        let table = self.function.intern_lanes(ty.lanes(), ty.lane().bytes(), &lane)?;
+    pub fn lanes(&mut self, ty: Type, lane: &dyn Fn(u32) -> i64) -> Result<Value> {
+        let table = self.function.intern_lanes(ty.lanes(), ty.lane().bytes(), lane)?;
         self.emit(Op::Lanes, ty, &[], table)
     }
 
     /// `lanes` lanes, of which number `k` is lane `source(k)` of `a` followed by `b`.
-    pub fn shuffle(&mut self, a: Value, b: Value, lanes: u32, source: impl Fn(u32) -> u32) -> Result<Value> {
+    pub fn shuffle(&mut self, a: Value, b: Value, lanes: u32, source: &dyn Fn(u32) -> u32) -> Result<Value> {
         let table = self.function.intern_lanes(lanes, 2, &|lane| i64::from(source(lane)))?;
         self.emit(Op::Shuffle, self.ty(a).with_lanes(lanes), &[a, b], table)
     }
 
     pub fn unary(&mut self, op: Op, a: Value) -> Result<Value> {
-        self.emit(op, self.ty(a), &[a], 0)
+        self.typed(op, self.ty(a), a)
+    }
+
+    /// An operation on one value, whose result is a `ty`.
+    #[inline(never)]
+    pub fn typed(&mut self, op: Op, ty: Type, a: Value) -> Result<Value> {
+        self.emit(op, ty, &[a], 0)
     }
 
     /// An arithmetic operation or a comparison.
@@ -46,7 +52,7 @@ impl Builder<'_> {
     /// Converts each lane to `lane` by `op`, unless it has that type already.
     pub fn convert(&mut self, op: Op, value: Value, lane: Lane) -> Result<Value> {
         let from = self.ty(value);
-        if from.lane() == lane { Ok(value) } else { self.emit(op, from.with_lane(lane), &[value], 0) }
+        if from.lane() == lane { Ok(value) } else { self.typed(op, from.with_lane(lane), value) }
     }
 
     /// Extends or narrows integers.

@@ -100,7 +100,7 @@ impl Builder<'_> {
         if !ty.is_general() {
             return self.number(Op::Const, ty, &[], bits);
         }
-        let slot = (bits ^ bits >> 5 ^ (ty.lane() as i64) << 2) as usize % self.constants.len();
+        let slot = (bits ^ bits >> 5 ^ (ty.lane() as i64) << 3) as usize % self.constants.len();
         if !self.insts.get(self.constants[slot].index()).is_some_and(|old| old.imm == bits && old.ty == ty) {
             self.constants[slot] = self.number(Op::Const, ty, &[], bits)?;
         }
@@ -115,7 +115,7 @@ pub(super) fn hasher<'f>(f: &'f Function<'f>) -> impl Fn(&Value) -> u64 {
 #[inline]
 fn hash(op: Op, ty: Type, args: &[Value], imm: i64) -> u64 {
     let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let head = (op as u64) << 10 | u64::from(ty.pack());
+    let head = (op as u64) << 16 | u64::from(ty.pack());
     let hash = args.iter().fold(mix(head << 8, imm as u64), |hash, arg| mix(hash, u64::from(arg.0)));
     hash ^ hash >> 32
 }

@@ -18,7 +18,7 @@ impl Offset {
     fn of(f: &Function, value: Value) -> Offset {
         let (term, is_negated, constant) = match (f[value].op, f[value].imm) {
             (Op::Add, _) => by_constant(f, value, Op::Add).map(|(term, constant)| (term, false, constant)),
-            (Op::Sub, 0) => f.constant(f.args(value)[0]).map(|constant| (f.args(value)[1], true, constant)),
+            (Op::Sub, 0) => f.constant(f.arg(value, 0)).map(|constant| (f.arg(value, 1), true, constant)),
             _ => None,
         }
         .unwrap_or((value, false, 0));

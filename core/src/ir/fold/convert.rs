@@ -20,7 +20,7 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
         (Op::ExtendS, Op::Narrow) if b.range(inner).fits_signed(from.lane_bits()) => b.resize(inner, lane, true),
         (Op::ExtendU, Op::Narrow) if b.range(inner).fits_unsigned(from.lane_bits()) => b.resize(inner, lane, false),
         (Op::ResizeMask, Op::ResizeMask) => b.convert(op, inner, lane),
-        (Op::ResizeMask, Op::Prefix | Op::Splat) => b.emit(first, ty, &[inner], 0),
+        (Op::ResizeMask, Op::Prefix | Op::Splat) => b.typed(first, ty, inner),
         (Op::FloatToFloat, Op::FloatToFloat) if lane == Lane::F32 => Ok(inner),
         // Few targets convert 64-bit lanes.
         (Op::IntToFloatS, Op::ExtendS | Op::ExtendU) if from.lane() == Lane::I64 => {
@@ -38,9 +38,9 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
 /// The low bits of these operations need only the low bits of their operands, so values that were widened for one,
 /// as in languages with a single integer type, need not be.
 fn narrow_arithmetic(b: &mut Builder, lane: Lane, wide: Value) -> Folded {
-    let (op, x, y) = (b[wide].op, b.args(wide)[0], b.args(wide)[1]);
+    let (op, x, y) = (b[wide].op, b.arg(wide, 0), b.arg(wide, 1));
     let is_widened = |value: Value| match b[value].op {
-        Op::ExtendS | Op::ExtendU => b.ty(b.args(value)[0]).lane() == lane,
+        Op::ExtendS | Op::ExtendU => b.ty(b.arg(value, 0)).lane() == lane,
         other => other == Op::Const,
     };
     if !is_widened(x) || !is_widened(y) {

@@ -6,8 +6,8 @@ use crate::ir::{Builder, Lane, Op, Type, Value, eval};
 pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     let rounds = |op| matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::Round);
     match (op, b[x].op) {
-        (Op::FNeg, Op::FNeg) => Ok(Some(b.args(x)[0])),
-        (Op::FAbs, Op::FNeg | Op::FAbs) => b.unary(op, b.args(x)[0]).map(Some),
+        (Op::FNeg, Op::FNeg) => Ok(Some(b.arg(x, 0))),
+        (Op::FAbs, Op::FNeg | Op::FAbs) => b.unary(op, b.arg(x, 0)).map(Some),
         (_, inner) if rounds(op) && (rounds(inner) || matches!(inner, Op::IntToFloatS | Op::IntToFloatU)) => {
             Ok(Some(x))
         }

@@ -6,7 +6,7 @@ use crate::ir::{Builder, Lane, Op, Type, Value, eval};
 
 pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     let (opposite, swaps) = match (op, b[x].op) {
-        (Op::Not, Op::Not) | (Op::Bswap, Op::Bswap) => return Ok(Some(b.args(x)[0])),
+        (Op::Not, Op::Not) | (Op::Bswap, Op::Bswap) => return Ok(Some(b.arg(x, 0))),
         (Op::Bswap, _) if b.ty(x).lane_bits() == 8 => return Ok(Some(x)),
         (Op::Abs, inner) if inner == Op::Abs || b.range(x).is_non_negative() => return Ok(Some(x)),
         (Op::Not, Op::Eq) => (Op::Ne, false),
@@ -104,7 +104,7 @@ pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwis
     match (b[condition].op, b.constant(then), b.constant(otherwise)) {
         (Op::Const, ..) => Ok(Some(if b[condition].imm != 0 { then } else { otherwise })),
         _ if then == otherwise => Ok(Some(then)),
-        (Op::Not, ..) => b.select(b.args(condition)[0], otherwise, then).map(Some),
+        (Op::Not, ..) => b.select(b.arg(condition, 0), otherwise, then).map(Some),
         _ if arms != (then, otherwise) => b.select(condition, arms.0, arms.1).map(Some),
         (_, Some(1), _) if ty.is_truth() => b.binary(Op::Or, condition, otherwise).map(Some),
         (_, _, Some(0)) if ty.is_truth() => b.binary(Op::And, condition, then).map(Some),

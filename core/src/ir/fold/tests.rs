@@ -20,7 +20,7 @@ fn with_function<R>(
     let mut b = Builder::new(Function::new(arenas.lasting(), 16).unwrap(), arenas.lasting()).unwrap();
     let args = [0, 1, 2].map(|position| b.emit(Op::Argument, ty, &[], position).unwrap());
     let result = body(&mut b, args).unwrap();
-    b.emit(Op::Return, Type::VOID, &[result], 0).unwrap();
+    b.typed(Op::Return, Type::VOID, result).unwrap();
     let f = b.finish(arenas.scratch()).unwrap();
     assert_eq!(verify::verify(&f, arenas.scratch()), Ok(()), "{f}");
     read(&f)
@@ -37,7 +37,7 @@ fn expression(f: &Function, value: Value) -> String {
 }
 
 fn folded(ty: Type, body: impl FnOnce(&mut Builder, [Value; 3]) -> Result<Value>) -> String {
-    with_function(ty, body, |f| expression(f, f.args(f.values().last().unwrap())[0]))
+    with_function(ty, body, |f| expression(f, f.arg(f.values().last().unwrap(), 0)))
 }
 
 fn check(b: &mut Builder, condition: Value) -> Result<Value> {
@@ -114,7 +114,7 @@ fn check_division(lane: Lane, divisor: i64, narrow: Option<(Lane, bool)>, divide
         let from = narrow.map_or(lane, |(from, _)| from);
         with_function(Type::scalar(from), body, |f| {
             assert!(f.values().all(|value| f[value].op != op), "{f}");
-            let (program, range) = (Program::new(f), range_of(f, f.args(f.values().last().unwrap())[0]));
+            let (program, range) = (Program::new(f), range_of(f, f.arg(f.values().last().unwrap(), 0)));
             for x in dividends.iter().map(|&x| from.normalize(x)) {
                 let wide = if narrow.is_some_and(|(_, signed)| !signed) { eval::unsigned(from, x) as i64 } else { x };
                 let expected = eval::lane(op, lane, lane, [wide, lane.normalize(divisor), 0]);
@@ -169,7 +169,7 @@ fn a_remainder_keeps_its_range() {
         with_function(
             Type::I32,
             |b, [x, ..]| b.binary_const(op, x, 10),
-            |f| range_of(f, f.args(f.values().last().unwrap())[0]),
+            |f| range_of(f, f.arg(f.values().last().unwrap(), 0)),
         )
     };
     assert_eq!((range(Op::RemU), range(Op::RemS)), (Range::new(0, 9), Range::new(-9, 9)));

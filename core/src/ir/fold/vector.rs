@@ -9,17 +9,17 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Fold
     let are_alike = || args.iter().all(|&arg| arg == first);
     match (op, b[first].op) {
         (Op::Bitcast | Op::Concat | Op::Part, _) if b.ty(first) == ty => Ok(Some(first)),
-        (Op::Bitcast, Op::Bitcast) => b.emit(op, ty, &[b.args(first)[0]], 0).map(Some),
-        (Op::Build, _) if are_alike() => b.emit(Op::Splat, ty, &[first], 0).map(Some),
-        (Op::Concat | Op::Shuffle, Op::Splat) if are_alike() => b.emit(Op::Splat, ty, &[b.args(first)[0]], 0).map(Some),
+        (Op::Bitcast, Op::Bitcast) => b.typed(op, ty, b.arg(first, 0)).map(Some),
+        (Op::Build, _) if are_alike() => b.typed(Op::Splat, ty, first).map(Some),
+        (Op::Concat | Op::Shuffle, Op::Splat) if are_alike() => b.typed(Op::Splat, ty, b.arg(first, 0)).map(Some),
         (Op::Concat, Op::Part) => rejoin(b, ty, args),
         (Op::Extract | Op::Part, _) => take(b, op, ty, first, imm as u32),
         (Op::Shuffle, _) => shuffle(b, ty, first, args[1], imm),
         (Op::Compress, Op::Const) => Ok(Some(args[1])),
-        (Op::Any, Op::Splat) => Ok(Some(b.args(first)[0])),
-        (Op::Any | Op::MaskBits, Op::ResizeMask) => b.emit(op, ty, &[b.args(first)[0]], 0).map(Some),
-        (Op::MaskFromBits, Op::MaskBits) if b.ty(b.args(first)[0]).lanes() == ty.lanes() => {
-            b.convert(Op::ResizeMask, b.args(first)[0], ty.lane()).map(Some)
+        (Op::Any, Op::Splat) => Ok(Some(b.arg(first, 0))),
+        (Op::Any | Op::MaskBits, Op::ResizeMask) => b.typed(op, ty, b.arg(first, 0)).map(Some),
+        (Op::MaskFromBits, Op::MaskBits) if b.ty(b.arg(first, 0)).lanes() == ty.lanes() => {
+            b.convert(Op::ResizeMask, b.arg(first, 0), ty.lane()).map(Some)
         }
         _ => Ok(None),
     }
@@ -29,7 +29,7 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Fold
 fn take(b: &mut Builder, op: Op, ty: Type, vector: Value, at: u32) -> Folded {
     let sources = b.args(vector);
     let (source, at) = match b[vector].op {
-        Op::Splat if op == Op::Part => return b.emit(Op::Splat, ty, &[sources[0]], 0).map(Some),
+        Op::Splat if op == Op::Part => return b.typed(Op::Splat, ty, sources[0]).map(Some),
         Op::Splat => return Ok(Some(sources[0])),
         Op::Build if op == Op::Extract => return Ok(Some(sources[at as usize])),
         Op::Part => (sources[0], at + b[vector].imm as u32),
@@ -51,7 +51,7 @@ fn take(b: &mut Builder, op: Op, ty: Type, vector: Value, at: u32) -> Folded {
 
 /// Parts of one vector that follow each other are a larger part.
 fn rejoin(b: &mut Builder, ty: Type, parts: &[Value]) -> Folded {
-    let (whole, start, each) = (b.args(parts[0])[0], b[parts[0]].imm, i64::from(b.ty(parts[0]).lanes()));
+    let (whole, start, each) = (b.arg(parts[0], 0), b[parts[0]].imm, i64::from(b.ty(parts[0]).lanes()));
     let follows =
         |(k, &part): (i64, &Value)| b.matches(part, Op::Part) == Some([whole]) && b[part].imm == start + k * each;
     let is_part = start % i64::from(ty.lanes()) == 0 && (0..).zip(parts).all(follows);
@@ -72,7 +72,7 @@ fn shuffle(b: &mut Builder, ty: Type, x: Value, y: Value, table: i64) -> Folded 
     }
     let only = if uses_x { x } else { y };
     if x != y || uses_y {
-        return b.shuffle(only, only, ty.lanes(), |k| lane(k) % each).map(Some);
+        return b.shuffle(only, only, ty.lanes(), &|k| lane(k) % each).map(Some);
     }
     if let Some(start) = run(ty, lane) {
         return b.emit(Op::Part, ty, &[x], start.into()).map(Some);

@@ -59,11 +59,13 @@ impl Range {
     }
 
     /// Whether sign-extending the low `bits` gives the value back.
+    #[inline(never)]
     pub const fn fits_signed(self, bits: u32) -> bool {
         bits >= 64 || bits > 0 && self.min >= -1 << (bits - 1) && self.max < 1 << (bits - 1)
     }
 
     /// Whether the sign-extended value is in `0..2^bits`.
+    #[inline(never)]
     pub const fn fits_unsigned(self, bits: u32) -> bool {
         self.min >= 0 && (bits >= 63 || self.max < 1 << bits)
     }
@@ -87,9 +89,14 @@ impl Range {
         (self.min.into(), self.max.into())
     }
 
-    fn wide_unsigned(self, lane: Lane) -> Wide {
+    fn complement(self) -> Range {
+        Range::new(!self.max, !self.min)
+    }
+
+    #[inline(never)]
+    fn widened(self, lane: Lane, is_unsigned: bool) -> Wide {
         let (min, max) = self.unsigned(lane);
-        (min.into(), max.into())
+        if is_unsigned { (min.into(), max.into()) } else { self.wide() }
     }
 }
 
@@ -120,7 +127,7 @@ pub fn transfer(op: Op, ty: Type, imm: i64, operand_ty: Type, operands: &[Range]
         }
         _ if !op.is_lanewise() || !operand_ty.is_int() && !operand_ty.is_truth() => None,
         (_, &[a]) => unary(op, lane, from, a),
-        (Op::And | Op::Or | Op::Xor, &[a, b]) => Some(bitwise(op, a.wide(), b.wide())),
+        (Op::And | Op::Or | Op::Xor, &[a, b]) => Some(bitwise(op, a, b).wide()),
         (_, &[a, b]) if ty.is_truth() => decide(op, from, a, b).map(|known| (known.into(), known.into())),
         (_, &[a, b]) => binary(op, lane, a, b),
         _ => None,
@@ -128,14 +135,12 @@ pub fn transfer(op: Op, ty: Type, imm: i64, operand_ty: Type, operands: &[Range]
     bounds.map_or(Range::full(lane), |bounds| Range::wrapped(lane, bounds))
 }
 
+#[inline(never)]
 fn clamped((min, max): Wide, (low, high): Wide) -> Wide {
     (min.clamp(low, high), max.clamp(low, high))
 }
 
-fn all_unsigned(lane: Lane) -> Wide {
-    (0, lane.unsigned_max().into())
-}
-
+#[inline(never)]
 fn magnitude((min, max): Wide) -> Wide {
     (0.max(min).max(-max), max.max(-min))
 }
@@ -149,85 +154,100 @@ fn difference(a: Wide, b: Wide) -> Wide {
 }
 
 /// Bounds a function that is monotonic in each operand when the other is fixed.
-fn corners(a: Wide, b: Wide, of: &dyn Fn(i128, i128) -> i128) -> Wide {
-    let (w, x, y, z) = (of(a.0, b.0), of(a.0, b.1), of(a.1, b.0), of(a.1, b.1));
-    (w.min(x).min(y).min(z), w.max(x).max(y).max(z))
+#[inline(never)]
+fn corners(a: Wide, b: Wide, of: fn(i128, i128) -> i128) -> Wide {
+    let mut bounds = (i128::MAX, i128::MIN);
+    for corner in 0..4 {
+        let value = of(if corner < 2 { a.0 } else { a.1 }, if corner % 2 == 0 { b.0 } else { b.1 });
+        bounds = (bounds.0.min(value), bounds.1.max(value));
+    }
+    bounds
 }
 
-fn bit_length(value: i128) -> u32 {
-    128 - value.leading_zeros()
+fn product(a: Wide, b: Wide) -> Wide {
+    corners(a, b, |a, b| a * b)
+}
+
+#[inline(never)]
+fn bit_length(value: u64) -> u32 {
+    u64::BITS - value.leading_zeros()
 }
 
 fn unary(op: Op, lane: Lane, from: Lane, a: Range) -> Option<Wide> {
-    let (signed, unsigned, bits) = (a.wide(), a.wide_unsigned(from), lane.bits());
-    Some(match op {
-        Op::Not if Type::scalar(lane).is_truth() => (1 - signed.1, 1 - signed.0),
-        Op::Not => (!signed.1, !signed.0),
-        Op::Abs => magnitude(signed),
-        Op::Popcount => (unsigned.0.min(1), bit_length(unsigned.1).into()),
-        Op::Clz => ((bits - bit_length(unsigned.1)).into(), (bits - bit_length(unsigned.0)).into()),
-        Op::Ctz => (0, if unsigned.0 > 0 { bit_length(unsigned.1) - 1 } else { bits }.into()),
-        Op::ExtendS | Op::Narrow => signed,
-        Op::ExtendU => unsigned,
-        Op::NarrowSatS => clamped(signed, Range::full(lane).wide()),
-        Op::NarrowSatU => clamped(signed, all_unsigned(lane)),
+    let ((least, greatest), bits) = (a.unsigned(from), lane.bits());
+    let (shortest, longest) = (bit_length(least), bit_length(greatest));
+    let (min, max) = match op {
+        Op::Not if Type::scalar(lane).is_truth() => return Some(Range::new(1 - a.max, 1 - a.min).wide()),
+        Op::Not => return Some(a.complement().wide()),
+        Op::Abs => return Some(magnitude(a.wide())),
+        Op::ExtendS | Op::Narrow | Op::ExtendU => return Some(a.widened(from, op == Op::ExtendU)),
+        Op::NarrowSatS | Op::NarrowSatU => {
+            return Some(clamped(a.wide(), Range::full(lane).widened(lane, op == Op::NarrowSatU)));
+        }
+        Op::Popcount => (shortest.min(1), longest),
+        Op::Clz => (bits - longest, bits - shortest),
+        Op::Ctz => (0, if least > 0 { longest - 1 } else { bits }),
         _ => return None,
-    })
+    };
+    Some((min.into(), max.into()))
 }
 
 /// `And` only clears bits and `Or` only sets them, which lowers and raises a value as long as its sign stays.
 /// None of the three disturbs the high bits that are copies of the sign in both operands.
-fn bitwise(op: Op, a: Wide, b: Wide) -> Wide {
-    let ones = (1 << bit_length(a.1.max(!a.0).max(b.1).max(!b.0))) - 1;
-    let (a_is_natural, b_is_natural) = (a.0 >= 0, b.0 >= 0);
+fn bitwise(op: Op, a: Range, b: Range) -> Range {
+    let ones = (u64::MAX >> 1 >> ((a.max.max(!a.min).max(b.max).max(!b.min)).leading_zeros() - 1)) as i64;
+    let (a_is_natural, b_is_natural) = (a.is_non_negative(), b.is_non_negative());
     match op {
-        Op::And if a_is_natural && b_is_natural => (0, a.1.min(b.1)),
-        Op::And if a_is_natural || b_is_natural => (0, if a_is_natural { a.1 } else { b.1 }),
-        Op::And => (!ones, if a.1 < 0 && b.1 < 0 { a.1.min(b.1) } else { a.1.max(b.1) }),
-        Op::Or => {
-            let (min, max) = bitwise(Op::And, (!a.1, !a.0), (!b.1, !b.0));
-            (!max, !min)
-        }
-        _ if a_is_natural && b_is_natural => (0, ones),
-        _ => (!ones, ones),
+        Op::And if a_is_natural && b_is_natural => Range::new(0, a.max.min(b.max)),
+        Op::And if a_is_natural || b_is_natural => Range::new(0, if a_is_natural { a.max } else { b.max }),
+        Op::And => Range::new(!ones, if a.max < 0 && b.max < 0 { a.max.min(b.max) } else { a.max.max(b.max) }),
+        Op::Or => bitwise(Op::And, a.complement(), b.complement()).complement(),
+        _ if a_is_natural && b_is_natural => Range::new(0, ones),
+        _ => Range::new(!ones, ones),
     }
 }
 
 fn binary(op: Op, lane: Lane, a: Range, b: Range) -> Option<Wide> {
-    let (sa, sb, ua, ub) = (a.wide(), b.wide(), a.wide_unsigned(lane), b.wide_unsigned(lane));
-    let bits = i128::from(lane.bits());
-    let count = || if sb.0 & -bits == sb.1 & -bits { (sb.0 & (bits - 1), sb.1 & (bits - 1)) } else { (0, bits - 1) };
+    let is_unsigned = matches!(op, Op::MulHighU | Op::DivU | Op::RemU | Op::ShrU | Op::MinU | Op::MaxU)
+        || matches!(op, Op::SatAddU | Op::SatSubU | Op::AverageU | Op::DistanceU);
+    let (x, y, all) =
+        (a.widened(lane, is_unsigned), b.widened(lane, is_unsigned), Range::full(lane).widened(lane, is_unsigned));
+    let (bits, most) = (lane.bits(), i64::from(lane.bits() - 1));
+    let count =
+        if b.min & !most == b.max & !most { Range::new(b.min & most, b.max & most) } else { Range::new(0, most) };
     Some(match op {
-        Op::Add => sum(sa, sb),
-        Op::Sub => difference(sa, sb),
-        Op::Mul => corners(sa, sb, &|a, b| a * b),
-        Op::MulHighS => corners(sa, sb, &|a, b| (a * b) >> bits),
-        Op::MulHighU => corners(ua, ub, &|a, b| ((a as u128 * b as u128) >> bits) as i128),
-        Op::DivS if !b.contains(0) => corners(sa, sb, &|a, b| a / b),
-        Op::DivS if b.min == 0 => (sa.0.min(0), sa.1.max(0)),
-        Op::DivS => (-magnitude(sa).1, magnitude(sa).1),
-        Op::DivU => (ua.0 / ub.1.max(1), ua.1 / ub.0.max(1)),
-        Op::RemS => {
-            let most = (magnitude(sb).1 - 1).max(0);
-            (sa.0.clamp(-most, 0), sa.1.clamp(0, most))
+        Op::Add => sum(x, y),
+        Op::Sub => difference(x, y),
+        Op::Mul => product(x, y),
+        Op::MulHighS => {
+            let (least, greatest) = product(x, y);
+            (least >> bits, greatest >> bits)
         }
-        Op::RemU => (0, ua.1.min(ub.1 - 1).max(0)),
-        Op::Shl => corners(sa, count(), &|a, count| a << count),
-        Op::ShrS => corners(sa, count(), &|a, count| a >> count),
-        Op::ShrU => corners(ua, count(), &|a, count| a >> count),
-        Op::MinS => (sa.0.min(sb.0), sa.1.min(sb.1)),
-        Op::MaxS => (sa.0.max(sb.0), sa.1.max(sb.1)),
-        Op::MinU => (ua.0.min(ub.0), ua.1.min(ub.1)),
-        Op::MaxU => (ua.0.max(ub.0), ua.1.max(ub.1)),
-        Op::SatAddS => clamped(sum(sa, sb), Range::full(lane).wide()),
-        Op::SatSubS => clamped(difference(sa, sb), Range::full(lane).wide()),
-        Op::SatAddU => clamped(sum(ua, ub), all_unsigned(lane)),
-        Op::SatSubU => clamped(difference(ua, ub), all_unsigned(lane)),
-        Op::AverageU => corners(ua, ub, &|a, b| (a + b + 1) >> 1),
-        Op::DistanceS => magnitude(difference(sa, sb)),
-        Op::DistanceU => magnitude(difference(ua, ub)),
+        Op::MulHighU => (high_product(x.0, y.0, bits), high_product(x.1, y.1, bits)),
+        Op::DivS if !b.contains(0) => corners(x, y, |a, b| a / b),
+        Op::DivS if b.min == 0 => Range::new(a.min.min(0), a.max.max(0)).wide(),
+        Op::DivS => (-magnitude(x).1, magnitude(x).1),
+        Op::DivU => ((x.0 as u64 / (y.1 as u64).max(1)).into(), (x.1 as u64 / (y.0 as u64).max(1)).into()),
+        Op::RemS => {
+            let most = (magnitude(y).1 - 1).max(0) as i64;
+            Range::new(a.min.min(0).max(-most), a.max.max(0).min(most)).wide()
+        }
+        Op::RemU => (0, (x.1 as u64).min((y.1 as u64).saturating_sub(1)).into()),
+        Op::Shl => corners(x, count.wide(), |a, count| a << count),
+        Op::ShrS | Op::ShrU => corners(x, count.wide(), |a, count| a >> count),
+        Op::MinS | Op::MinU => corners(x, y, i128::min),
+        Op::MaxS | Op::MaxU => corners(x, y, i128::max),
+        Op::SatAddS | Op::SatAddU => clamped(sum(x, y), all),
+        Op::SatSubS | Op::SatSubU => clamped(difference(x, y), all),
+        Op::AverageU => corners(x, y, |a, b| (a + b + 1) >> 1),
+        Op::DistanceS | Op::DistanceU => magnitude(difference(x, y)),
         _ => return None,
     })
+}
+
+/// Of two unsigned numbers, whose product may need all 128 bits.
+fn high_product(a: i128, b: i128, bits: u32) -> i128 {
+    ((u128::from(a as u64) * u128::from(b as u64)) >> bits) as i128
 }
 
 /// The outcome of an integer test on operands of type `lane`, if their ranges leave only one.
@@ -235,8 +255,10 @@ pub fn decide(op: Op, lane: Lane, a: Range, b: Range) -> Option<bool> {
     fn less<T: Ord>(a: (T, T), b: (T, T)) -> Option<bool> {
         if a.1 < b.0 { Some(true) } else { (a.0 >= b.1).then_some(false) }
     }
-    let (sa, sb) = (a.wide(), b.wide());
-    let overflows = |exact: Wide, all: Wide| (clamped(exact, all) == exact).then_some(false);
+    let overflows = |op: Op| {
+        let ((min, max), all) = (binary(op, lane, a, b)?, Range::full(lane).wide());
+        (all.0 <= min && max <= all.1).then_some(false)
+    };
     match op {
         Op::Eq if a.intersection(b).is_none() => Some(false),
         Op::Eq => (a == b && a.min == a.max).then_some(true),
@@ -245,11 +267,12 @@ pub fn decide(op: Op, lane: Lane, a: Range, b: Range) -> Option<bool> {
         Op::LtU => less(a.unsigned(lane), b.unsigned(lane)),
         Op::LeS => less((b.min, b.max), (a.min, a.max)).map(|greater| !greater),
         Op::LeU => less(b.unsigned(lane), a.unsigned(lane)).map(|greater| !greater),
-        Op::AddOverflowsS => overflows(sum(sa, sb), Range::full(lane).wide()),
-        Op::SubOverflowsS => overflows(difference(sa, sb), Range::full(lane).wide()),
-        Op::MulOverflowsS => overflows(corners(sa, sb, &|a, b| a * b), Range::full(lane).wide()),
+        Op::AddOverflowsS => overflows(Op::Add),
+        Op::SubOverflowsS => overflows(Op::Sub),
+        Op::MulOverflowsS => overflows(Op::Mul),
         Op::MulOverflowsU => {
-            overflows((0, a.wide_unsigned(lane).1.saturating_mul(b.wide_unsigned(lane).1)), all_unsigned(lane))
+            let greatest = a.unsigned(lane).1.checked_mul(b.unsigned(lane).1)?;
+            (greatest <= lane.unsigned_max()).then_some(false)
         }
         _ => None,
     }

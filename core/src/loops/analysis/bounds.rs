@@ -74,7 +74,7 @@ impl Analysis<'_> {
             let value = self.resolve(value);
             let sum =
                 f.matches(value, Op::Add).and_then(|[rest, addend]| Some((self.resolve(rest), f.constant(addend)?)));
-            let moves = self.evolution(value) != Evolution::Fixed;
+            let moves = !self.is_fixed(value);
             let is_exact_or_bounded = f.ty(value).lane() == Lane::I64 || f.ty(value).lane() == Lane::I32 && moves;
             sum.filter(|sum| sum.1.unsigned_abs() <= MAX_OFFSET && is_exact_or_bounded && is_inside(value))
                 .unwrap_or((value, 0))
@@ -125,7 +125,7 @@ impl Analysis<'_> {
         const SMALL_START: i64 = 1 << 16;
         let (l, (term, offset)) = (self.l, self.split(value, true));
         let Evolution::Linear(stride @ Stride::Known(1..=16)) = self.evolution(value) else { return Ok(()) };
-        let start = l.is_variable(term.value).then(|| l.f.constant(l.incoming(l.preheader(), term.value))).flatten();
+        let start = l.is_variable(term.value).then(|| l.f.constant(l.initial(term.value))).flatten();
         let is_wide = l.f.ty(term.value).lane() == Lane::I64;
         if is_wide && start.is_some_and(|start| (0..SMALL_START).contains(&start.wrapping_add(offset))) {
             let relation = Relation { side: Side::Below, strict: false, signed: false };
@@ -149,7 +149,7 @@ impl Analysis<'_> {
             }
             _ => return None,
         };
-        let is_known = |value| matches!(self.evolution(value), Evolution::Linear(Stride::Known(_)));
+        let is_known = |value| self.has_known_stride(value);
         match (self.evolution(a), self.evolution(b)) {
             (Evolution::Varying, _) | (_, Evolution::Varying) => None,
             (Evolution::Fixed, _) => Some((b, relation.flipped(), a)),
@@ -165,7 +165,7 @@ impl Analysis<'_> {
     pub(super) fn bound(&mut self, value: Value, relation: Relation, limit: Value, purpose: Purpose) -> Result {
         let is_narrow = self.l.f.ty(value).lane() != Lane::I64;
         let Some(mut stride) = self.evolution(value).stride() else { return Ok(()) };
-        let limit_moves = self.evolution(limit) != Evolution::Fixed;
+        let limit_moves = !self.is_fixed(limit);
         if is_narrow || limit_moves {
             self.forbid_wrapping(value, relation.signed)?;
         }
@@ -208,8 +208,13 @@ impl Analysis<'_> {
         }
         // An insertion sort keeps equals in the program's order.
         for sorted in 1..self.bounds.len() {
-            let place = self.bounds[..sorted].partition_point(|bound| bound.purpose >= self.bounds[sorted].purpose);
-            (place..sorted).rev().for_each(|at| self.bounds.swap(at, at + 1));
+            for at in (0..sorted).rev() {
+                let [earlier, later, ..] = &mut self.bounds[at..] else { break };
+                if earlier.purpose >= later.purpose {
+                    break;
+                }
+                core::mem::swap(earlier, later);
+            }
         }
     }
 

@@ -67,24 +67,27 @@ impl Evolution {
     }
 
     /// The evolution of a scalar integer, given those of its operands.
-    pub fn of_operation(f: &Function, value: Value, of: impl Fn(Value) -> Evolution) -> Evolution {
-        let lane = f.ty(value).lane();
-
-        match (f[value].op, f.args(value)) {
-            (Op::Add, &[a, b]) => of(a).plus(lane, of(b)),
-            (Op::Sub, &[a, b]) => of(a).plus(lane, of(b).scaled(lane, -1)),
-            (Op::Not, &[a]) => of(a).scaled(lane, -1),
-            (op @ (Op::Mul | Op::Shl), &[a, b]) => match (f.constant(b), of(a), of(b)) {
-                (Some(factor), ..) if op == Op::Mul => of(a).scaled(lane, factor),
-                (Some(count), ..) => of(a).scaled(lane, 1 << (count & i64::from(lane.bits() - 1))),
+    pub fn of_operation(f: &Function, value: Value, of: &dyn Fn(Value) -> Evolution) -> Evolution {
+        let (op, lane) = (f[value].op, f.ty(value).lane());
+        let is_linear =
+            matches!(op, Op::Add | Op::Sub | Op::Not | Op::Mul | Op::Shl | Op::Narrow | Op::ExtendS | Op::ExtendU);
+        let (true, &[a, ref rest @ ..]) = (is_linear, f.args(value)) else { return Evolution::Varying };
+        let (first, second) = (of(a), rest.first().map_or(Evolution::Fixed, |&b| of(b)));
+        match (op, rest) {
+            (Op::Add, _) => first.plus(lane, second),
+            (Op::Sub, _) => first.plus(lane, second.scaled(lane, -1)),
+            (Op::Not, _) => first.scaled(lane, -1),
+            (Op::Mul | Op::Shl, &[b]) => match (f.constant(b), first, second) {
+                (Some(factor), ..) if op == Op::Mul => first.scaled(lane, factor),
+                (Some(count), ..) => first.scaled(lane, 1 << (count & i64::from(lane.bits() - 1))),
                 (_, Evolution::Linear(_), Evolution::Fixed) => Evolution::Linear(Stride::Runtime(())),
                 (_, Evolution::Fixed, Evolution::Linear(_)) if op == Op::Mul => Evolution::Linear(Stride::Runtime(())),
                 _ => Evolution::Varying,
             },
             // Cut to 8 or 16 bits, a counter would wrap too often for strips to pay.
-            (Op::Narrow, &[a]) if lane == Lane::I32 => of(a).scaled(lane, 1),
+            (Op::Narrow, _) if lane == Lane::I32 => first.scaled(lane, 1),
             // While it does not wrap, a narrow value moves by its own stride, read as signed.
-            (Op::ExtendS | Op::ExtendU, &[a]) if f.ty(a).is_int() => of(a),
+            (Op::ExtendS | Op::ExtendU, _) if f.ty(a).is_int() => first,
             _ => Evolution::Varying,
         }
     }
@@ -140,8 +143,12 @@ impl Analysis<'_> {
         l.slot(value)?;
         match (f[value].op, f.args(value)) {
             (Op::Param, _) if !l.is_variable(value) => {
-                let preds = l.cfg.preds(f[value].block).iter();
-                preds.map(|&pred| self.step(variable, l.incoming(pred, value), budget)).reduce(either)?
+                let mut all = None;
+                for &pred in l.cfg.preds(f[value].block) {
+                    let step = self.step(variable, f.incoming(pred, value), budget);
+                    all = Some(all.map_or(step, |earlier| either(earlier, step)));
+                }
+                all?
             }
             (Op::Select, &[_, a, b]) => either(self.step(variable, a, budget), self.step(variable, b, budget)),
             (Op::Add, &[a, b]) => {
@@ -175,9 +182,9 @@ impl Analysis<'_> {
             Some([a, b]) => (self.resolve(a), Some(self.resolve(b))),
             None => (value, None),
         };
-        let mut incoming = self.predecessors(f[param].block).map(|pred| self.resolve(self.l.incoming(pred, param)));
+        let mut incoming = self.predecessors(f[param].block).map(|pred| self.resolve(self.l.f.incoming(pred, param)));
         let Some(first) = incoming.next() else { return };
-        let is_usable = self.reach(f[param].block).edges == 1 || self.evolution(first).is_predictable();
+        let is_usable = self.reach(f[param].block).edges == 1 || self.is_predictable(first);
         if is_usable && incoming.all(|other| shape(other) == shape(first)) {
             drop(incoming);
             self.equate(param, first);
@@ -208,13 +215,13 @@ impl Analysis<'_> {
         if inst.op.effect() != Effect::Pure || inst.op.has_data() || inst.op == Op::LazyBox || args.len() > 3 {
             return Ok(());
         }
-        let depth = args.iter().map(|&arg| self.depth(arg) + 1).max().unwrap_or(0);
-        if args.iter().all(|&arg| self.evolution(arg) == Evolution::Fixed) {
+        let depth = args.iter().fold(0, |depth, &arg| depth.max(self.depth(arg) + 1));
+        if args.iter().all(|&arg| self.is_fixed(arg)) {
             self.record(value, Evolution::Fixed, depth);
         } else if matches!(inst.op, Op::IntToFloatS | Op::IntToFloatU) {
             self.assume_small(args[0])?;
         } else if inst.ty.is_int() && !inst.ty.is_vector() && depth <= MAX_DEPTH {
-            let evolution = Evolution::of_operation(f, value, |operand| self.evolution(operand));
+            let evolution = Evolution::of_operation(f, value, &|operand| self.evolution(operand));
             self.record(value, evolution, depth);
             match (inst.op, args) {
                 (Op::ExtendS | Op::ExtendU, &[narrow]) if evolution != Evolution::Varying => {
@@ -230,9 +237,8 @@ impl Analysis<'_> {
 
     /// A clamped index, `min(i + 1, n - 1)`, is linear until it meets its limit.
     fn assume_unclamped(&mut self, clamp: Value, a: Value, b: Value) -> Result {
-        let (moving, limit) = if self.evolution(a) == Evolution::Fixed { (b, a) } else { (a, b) };
-        let is_candidate = matches!(self.evolution(moving), Evolution::Linear(Stride::Known(_)))
-            && self.evolution(limit) == Evolution::Fixed;
+        let (moving, limit) = if self.is_fixed(a) { (b, a) } else { (a, b) };
+        let is_candidate = self.has_known_stride(moving) && self.is_fixed(limit);
         if self.policy.split == Split::Heavy && is_candidate && self.feeds_address(clamp) {
             let op = self.l.f[clamp].op;
             let side = if matches!(op, Op::MinS | Op::MinU) { Side::Below } else { Side::Above };
@@ -246,7 +252,7 @@ impl Analysis<'_> {
 
     /// So is one that a test of the counter replaces at a border: `if i > 0 { i - 1 } else { 0 }`.
     fn assume_moving_side(&mut self, select: Value, condition: Value, then: Value, otherwise: Value) -> Result {
-        let is_linear = |value: Value| matches!(self.evolution(value), Evolution::Linear(Stride::Known(_)));
+        let is_linear = |value: Value| self.has_known_stride(value);
         let truth = is_linear(then);
         let (moving, test) = (if truth { then } else { otherwise }, self.as_relation(condition, truth));
         if let Some((value, relation, limit)) = test.filter(|test| is_linear(test.0) && is_linear(moving))
@@ -261,7 +267,7 @@ impl Analysis<'_> {
     }
 
     fn feeds_address(&self, value: Value) -> bool {
-        self.l.accesses().any(|access| self.is_made_from(self.l.f.args(access)[1], value, 4))
+        self.l.count_accesses(&|access| self.is_made_from(self.l.f.arg(access, 1), value, 4)) > 0
     }
 
     fn is_made_from(&self, value: Value, part: Value, depth: u32) -> bool {

@@ -28,8 +28,7 @@ impl Analysis<'_> {
     }
 
     fn is_decided_exit(&self, block: Block) -> bool {
-        self.outcome(self.l.f[block].terminator) != Outcome::Open
-            && self.l.f.successors(block).iter().any(|&next| !self.l.holds(next))
+        !self.is_open(self.l.f[block].terminator) && self.l.landing(block).is_some()
     }
 
     /// Whether the room of its one exit test is exactly how often the loop runs, unless it leaves some other way.
@@ -42,7 +41,7 @@ impl Analysis<'_> {
     pub fn likely_count(&self) -> Option<u32> {
         let (l, exit) = (self.l, self.bounds.iter().find(|bound| bound.is_exit())?);
         let Stride::Known(stride) = exit.stride else { return None };
-        let start = l.is_variable(exit.term.value).then(|| l.incoming(l.preheader(), exit.term.value))?;
+        let start = l.is_variable(exit.term.value).then(|| l.initial(exit.term.value))?;
         let room =
             self.limit_range(exit.limit).constant()?.wrapping_sub(l.f.constant(start)?.wrapping_add(exit.offset));
         let room = u32::try_from(room.unsigned_abs().checked_sub(exit.relation.strict.into())?).ok()?;
@@ -56,22 +55,22 @@ impl Analysis<'_> {
     /// An exit after which an iteration only moves its counters, and that needs only what a strip knows at its end.
     fn bottom_exit(&self) -> Option<Block> {
         let (l, f) = (self.l, self.l.f);
-        let is_idle = |&value: &Value| self.evolution(value).is_predictable() || f[value].op == Op::Poll;
-        let works = |block: Block| f[f[block].terminator].op == Op::Branch;
+        let is_idle = |&value: &Value| self.is_predictable(value) || f[value].op == Op::Poll;
+        let works = |block: Block| f.ending(block) == Op::Branch;
         let at = self.blocks.iter().rposition(|&block| works(block))?;
         let block = self.blocks[at];
-        let landing = f.successors(block).into_iter().find(|&next| !l.holds(next))?;
+        let landing = l.landing(block)?;
         let is_known = |value: Value| {
-            self.evolution(value).is_predictable()
+            self.is_predictable(value)
                 || l.variables().iter().any(|&variable| self.resolve(l.next(variable)) == self.resolve(value))
         };
-        let is_linear = |bound: &Bound| matches!(self.evolution(bound.term.value), Evolution::Linear(Stride::Known(_)));
+        let is_linear = |bound: &Bound| self.has_known_stride(bound.term.value);
         (self.is_decided_exit(block)
-            && self.blocks[at + 1..].iter().all(|&later| f.body(later).iter().all(is_idle))
+            && f.bodies(&self.blocks[at + 1..]).all(|value| is_idle(&value))
             && l.escapes_to(landing).all(is_known)
             && self.bounds_of(f[block].terminator).count() == 1
             && self.bounds_of(f[block].terminator).all(is_linear)
-            && f.args(f.args(f[block].terminator)[0]).iter().all(|&arg| self.evolution(arg).is_predictable()))
+            && f.args(f.condition(block)).iter().all(|&arg| self.is_predictable(arg)))
         .then_some(block)
     }
 
@@ -87,7 +86,7 @@ impl Analysis<'_> {
 
     fn may_be_extended(&self, value: Value, depth: u32) -> bool {
         let (f, value) = (self.l.f, self.resolve(value));
-        self.evolution(value) != Evolution::Fixed
+        !self.is_fixed(value)
             && (depth == 0
                 || matches!(f[value].op, Op::ExtendS | Op::ExtendU)
                 || f.args(value).iter().any(|&arg| self.may_be_extended(arg, depth - 1)))
@@ -97,7 +96,7 @@ impl Analysis<'_> {
     /// value has stepped over a `!=` limit, or it or a narrower value that it is made from has wrapped.
     fn is_exact(&self, block: Block) -> bool {
         let f = self.l.f;
-        let (branch, condition) = (f[block].terminator, f.args(f[block].terminator)[0]);
+        let (branch, condition) = (f[block].terminator, f.condition(block));
         let Outcome::Decided(truth) = self.outcome(branch) else { return false };
         let Some((value, relation, limit)) = self.as_relation(condition, truth) else { return false };
         let (Evolution::Linear(Stride::Known(stride)), Evolution::Fixed) =

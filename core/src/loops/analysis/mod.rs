@@ -14,10 +14,13 @@ pub use finish::Finish;
 pub use recurrence::Recurrence;
 pub use streams::{Access, Stream};
 
+use core::cell::Cell;
+
+use super::arithmetic::Stride;
 use super::forest::Loop;
-use crate::arena::{Arena, Vec};
-use crate::ir::{Block, Successors, Value};
-use crate::stop::Result;
+use crate::arena::{Arena, Box, Vec};
+use crate::ir::{Block, Successors, Value, Walk};
+use crate::stop::{Result, Stopped};
 
 /// What to assume about the branches that depend only on counters and invariants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,25 +80,29 @@ enum Guard {
     AllAddresses,
 }
 
+// In this order, what is read most has the shortest offsets.
+#[repr(C)]
 pub struct Analysis<'a> {
-    pub l: Loop<'a>,
-    policy: Policy,
+    pub l: &'a Loop<'a>,
     facts: &'a mut [Facts],
+    /// The loads and stores with linear addresses, in order.
+    pub accesses: Vec<'a, Access>,
+    pub streams: Vec<'a, Stream>,
+    pub bounds: Vec<'a, Bound>,
     reach: &'a mut [Reach],
+    policy: Policy,
     /// Whether the walk has passed an open test that could be what makes a slice valid.
     may_be_in_doubtful_slice: bool,
     /// The blocks that a strip can run, in order.
     pub blocks: Vec<'a, Block>,
-    pub bounds: Vec<'a, Bound>,
+    /// The loop's variables that are not predictable.
+    pub carried: Vec<'a, Value>,
     /// Conditions that are the same in all iterations, with the value that each must have.
     pub requirements: Vec<'a, (Value, bool, Purpose)>,
     /// Limits that must exceed a number, so that an index which is never above that number needs no check.
     pub ceilings: Vec<'a, (i64, Value)>,
     /// `Addressable` tests whose addresses are linear.
     pub lookups: Vec<'a, Value>,
-    pub streams: Vec<'a, Stream>,
-    /// The loads and stores with linear addresses, in order.
-    pub accesses: Vec<'a, Access>,
     /// No bound on its iterations then bounds its time, so it must keep its poll.
     pub calls_host: bool,
     /// Linear values that a bound keeps from 0 to `i32::MAX`.
@@ -105,23 +112,26 @@ pub struct Analysis<'a> {
     /// How many conditions `policy.split` decided, and whether the other side of the only one may last long.
     pub splits: u32,
     pub has_long_other_side: bool,
+    /// Why the loop does not get vector code, once a later step has found out.
+    refusal: Cell<Option<&'static str>>,
 }
 
 impl<'a> Analysis<'a> {
-    pub fn new(l: Loop<'a>, policy: Policy, arena: Arena<'a>) -> Result<Self> {
+    pub fn new(l: &'a Loop<'a>, policy: Policy, arena: Arena<'a>) -> Result<Box<'a, Self>> {
         let blank = Facts { evolution: Evolution::Varying, depth: 0, same: Value::NONE, outcome: Outcome::Open };
-        let mut analysis = Analysis {
+        let mut analysis = arena.boxed(Analysis {
             l,
             policy,
             facts: arena.filled(l.size(), blank)?,
             reach: arena.filled(l.size(), Reach::default())?,
-            blocks: arena.with_capacity(8)?,
-            bounds: arena.with_capacity(8)?,
+            blocks: arena.vec(),
+            bounds: arena.vec(),
             requirements: arena.vec(),
             ceilings: arena.vec(),
             lookups: arena.vec(),
-            streams: arena.with_capacity(4)?,
-            accesses: arena.with_capacity(8)?,
+            carried: arena.vec(),
+            streams: arena.vec(),
+            accesses: arena.vec(),
             may_be_in_doubtful_slice: false,
             calls_host: false,
             small_counters: arena.vec(),
@@ -129,7 +139,8 @@ impl<'a> Analysis<'a> {
             finish: None,
             splits: 0,
             has_long_other_side: false,
-        };
+            refusal: Cell::new(None),
+        })?;
         analysis.walk()?;
         analysis.recurrence = analysis.find_recurrence();
         analysis.choose_finish();
@@ -143,6 +154,36 @@ impl<'a> Analysis<'a> {
             None if self.l.is_nested(value) => Evolution::Varying,
             None => Evolution::Fixed,
         }
+    }
+
+    pub fn is_fixed(&self, value: Value) -> bool {
+        matches!(self.evolution(value), Evolution::Fixed)
+    }
+
+    pub fn is_predictable(&self, value: Value) -> bool {
+        self.evolution(value).is_predictable()
+    }
+
+    /// Whether it moves by a constant other than 0 in each iteration.
+    pub fn has_known_stride(&self, value: Value) -> bool {
+        matches!(self.evolution(value), Evolution::Linear(Stride::Known(_)))
+    }
+
+    /// Whether a check or a branch is still made in each iteration.
+    pub fn is_open(&self, test: Value) -> bool {
+        matches!(self.outcome(test), Outcome::Open)
+    }
+
+    /// Stops the planning of vector code, which [`Analysis::refusal`] then tells from a failure.
+    #[inline(never)]
+    pub fn refuse(&self, why: &'static str) -> Stopped {
+        self.refusal.set(Some(why));
+        Stopped
+    }
+
+    /// The reason that was given to [`Analysis::refuse`]. Without one, the whole compilation has stopped.
+    pub fn refusal(&self, stopped: Stopped) -> Result<&'static str> {
+        self.refusal.get().ok_or(stopped)
     }
 
     /// The earliest value that `value` is known to equal throughout a strip.
@@ -176,8 +217,8 @@ impl<'a> Analysis<'a> {
     }
 
     /// The instructions that a strip can run, in order.
-    pub fn instructions(&self) -> impl Iterator<Item = Value> + '_ {
-        self.blocks.iter().flat_map(|&block| self.l.f.body(block)).copied()
+    pub fn instructions(&self) -> Walk<'_> {
+        self.l.f.bodies(&self.blocks)
     }
 
     /// Whether the data can make it leave by a branch.

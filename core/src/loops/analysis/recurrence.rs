@@ -1,6 +1,6 @@
 //! What an iteration takes from the ones just before it, where that can be had more quickly than as written.
 
-use super::{Access, Analysis, Evolution, Outcome};
+use super::{Access, Analysis, Evolution};
 use crate::ir::{Effect, Op, Value};
 use crate::loops::arithmetic::Stride;
 
@@ -49,7 +49,7 @@ impl Analysis<'_> {
             recalled = if back <= MOST_SCALARS { recalled.max(back) } else { recalled };
         }
         let is_harmless = |value: Value| match f[value].op {
-            Op::Check => self.outcome(value) != Outcome::Open,
+            Op::Check => !self.is_open(value),
             op => op.effect() != Effect::Writes || value == store.value,
         };
         (nearest < u32::MAX && self.is_certain(store) && self.instructions().all(is_harmless) && !self.has_open_exit())
@@ -74,10 +74,9 @@ impl Analysis<'_> {
             Op::FAdd | Op::FMul => f.traits.reassoc,
             op => matches!(op, Op::Mul | Op::MinS | Op::MinU | Op::MaxS | Op::MaxU | Op::FMin | Op::FMax),
         };
-        let is_made = |&user: &Value| f[user].op != Op::Poll && self.outcome(user) == Outcome::Open;
-        let ends = self.blocks.iter().map(|&block| f[block].terminator);
-        let operands = self.instructions().chain(ends).filter(is_made).flat_map(|user| f.args(user));
-        let is_hidden = || operands.filter(|&&operand| operand == variable || operand == next).count() == 2;
+        let is_made = |&user: &Value| f[user].op != Op::Poll && self.is_open(user);
+        let uses = |user: Value| f.args(user).iter().filter(|&&operand| operand == variable || operand == next).count();
+        let is_hidden = || f.walk(&self.blocks).filter(is_made).map(uses).sum::<usize>() == 2;
         (is_slow && f.args(next).contains(&variable) && !self.calls_host && !self.has_open_exit() && is_hidden())
             .then_some(f[next].op)
     }

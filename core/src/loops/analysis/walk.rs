@@ -14,10 +14,13 @@ impl Analysis<'_> {
         let (l, f) = (self.l, self.l.f);
         for &variable in l.variables() {
             self.record(variable, self.variable_evolution(variable), 0);
+            if !self.is_predictable(variable) {
+                self.carried.try_push(variable)?;
+            }
         }
         self.reach[l.block_slot(l.header)].edges = 1;
         let mut open_edges = 1;
-        for block in l.blocks() {
+        for &block in l.blocks {
             let mut reach = self.reach(block);
             if reach.edges == 0 {
                 continue;
@@ -65,8 +68,8 @@ impl Analysis<'_> {
     /// check, or a condition that made the builder drop it, and either can stand on each of several paths.
     fn note_open_test(&mut self, test: Value) {
         let f = self.l.f;
-        if f.traits.has_slices && matches!(f[test].op, Op::Check | Op::Branch) && self.outcome(test) == Outcome::Open {
-            self.may_be_in_doubtful_slice |= self.guard(f.args(test)[0], MAX_CONJUNCTION) > Guard::Nothing;
+        if f.traits.has_slices && matches!(f[test].op, Op::Check | Op::Branch) && self.is_open(test) {
+            self.may_be_in_doubtful_slice |= self.guard(f.arg(test, 0), MAX_CONJUNCTION) > Guard::Nothing;
         }
     }
 
@@ -74,8 +77,8 @@ impl Analysis<'_> {
         let f = self.l.f;
         let &[pred] = self.l.cfg.preds(block) else { return Guard::Nothing };
         let branch = f[pred].terminator;
-        let is_open = f[branch].op == Op::Branch && self.l.holds(pred) && self.outcome(branch) == Outcome::Open;
-        if is_open { self.guard(f.args(branch)[0], MAX_CONJUNCTION) } else { Guard::Nothing }
+        let is_open = f[branch].op == Op::Branch && self.l.holds(pred) && self.is_open(branch);
+        if is_open { self.guard(f.arg(branch, 0), MAX_CONJUNCTION) } else { Guard::Nothing }
     }
 
     /// The builder drops a check only for a dominating condition on the same operands. The checks of a moving address
@@ -84,9 +87,9 @@ impl Analysis<'_> {
         let (f, args) = (self.l.f, self.l.f.args(condition));
         let moves = |&arg: &Value| !matches!(self.evolution(arg), Evolution::Fixed | Evolution::Varying);
         match f[condition].op {
-            _ if self.evolution(condition) == Evolution::Fixed || depth == 0 => Guard::AllAddresses,
+            _ if self.is_fixed(condition) || depth == 0 => Guard::AllAddresses,
             Op::And | Op::Or | Op::Not => {
-                args.iter().map(|&part| self.guard(part, depth - 1)).max().unwrap_or_default()
+                args.iter().fold(Guard::Nothing, |most, &part| most.max(self.guard(part, depth - 1)))
             }
             Op::AddOverflowsS | Op::SubOverflowsS | Op::MulOverflowsS | Op::MulOverflowsU => Guard::Nothing,
             _ if args.iter().any(moves) => Guard::AllAddresses,
@@ -96,9 +99,9 @@ impl Analysis<'_> {
     }
 
     fn visit_check(&mut self, check: Value) -> Result {
-        let (condition, block) = (self.l.f.args(check)[0], self.l.f[check].block);
+        let (condition, block) = (self.l.f.arg(check, 0), self.l.f[check].block);
         let reach = self.reach(block);
-        let is_hoistable = self.is_predictable(condition, true, Purpose::Check, MAX_CONJUNCTION);
+        let is_hoistable = self.can_predict(condition, true, Purpose::Check, MAX_CONJUNCTION);
         if is_hoistable && (reach.always || reach.guard < Guard::AllAddresses && !self.may_be_shielded(condition)) {
             self.decide(check, condition, true, Purpose::Check)
         } else if let Some(ceiling) = self.small_index(condition).filter(|_| self.policy.split == Split::Heavy) {
@@ -118,7 +121,7 @@ impl Analysis<'_> {
         const SMALL: i64 = 1 << 15;
         let [index, limit] = self.l.f.matches(condition, Op::LtU)?;
         let range = range_of(self.l.f, index);
-        let is_candidate = self.l.f.ty(index).lane() == Lane::I64 && self.evolution(limit) == Evolution::Fixed;
+        let is_candidate = self.l.f.ty(index).lane() == Lane::I64 && self.is_fixed(limit);
         (is_candidate && range.is_non_negative() && range.max < SMALL).then_some((range.max, limit))
     }
 
@@ -128,7 +131,7 @@ impl Analysis<'_> {
         let Some((index, ..)) = self.as_relation(condition, true) else { return false };
         let (term, _) = self.split(index, true);
         self.policy.has_masks
-            && matches!(self.evolution(index), Evolution::Linear(Stride::Known(_)))
+            && self.has_known_stride(index)
             && self.l.f.ty(index).lane() == Lane::I64
             && self.bounds.iter().all(|bound| bound.term != term)
             && !self.l.is_variable(term.value)
@@ -137,20 +140,21 @@ impl Analysis<'_> {
     fn visit_branch(&mut self, block: Block) -> Result {
         let (l, f) = (self.l, self.l.f);
         let (branch, &[then, otherwise]) = (f[block].terminator, f.successors(block).as_slice()) else { return Ok(()) };
-        let condition = f.args(branch)[0];
+        let condition = f.arg(branch, 0);
         if !l.holds(then) || !l.holds(otherwise) {
             let (stays, purpose) = (l.holds(then), Purpose::Exit(branch));
-            if self.reach(block).always && self.is_predictable(condition, stays, purpose, MAX_CONJUNCTION) {
+            if self.reach(block).always && self.can_predict(condition, stays, purpose, MAX_CONJUNCTION) {
                 self.decide(branch, condition, stays, purpose)?;
             }
             return Ok(());
         }
-        let [can_hold, can_fail] = [true, false].map(|truth| self.is_predictable(condition, truth, Purpose::Split, 1));
+        let can_be = |truth: bool| self.can_predict(condition, truth, Purpose::Split, 1);
+        let (can_hold, can_fail) = (can_be(true), can_be(false));
         if self.policy.split == Split::None || !can_hold && !can_fail {
             return Ok(());
         }
-        let [then_accesses, other_accesses] = [then, otherwise].map(|side| self.accesses_under(side));
-        let is_invariant = self.evolution(condition) == Evolution::Fixed;
+        let (then_accesses, other_accesses) = (self.accesses_under(then), self.accesses_under(otherwise));
+        let is_invariant = self.is_fixed(condition);
         if then_accesses + other_accesses > 0 || is_invariant || !can_hold || !can_fail {
             let heavy = if can_hold && can_fail { then_accesses >= other_accesses } else { can_hold };
             let truth = heavy == (self.policy.split == Split::Heavy);
@@ -165,7 +169,7 @@ impl Analysis<'_> {
 
     fn accesses_under(&self, side: Block) -> usize {
         let l = self.l;
-        l.accesses().filter(|&access| l.cfg.dominates(side, l.f[access].block)).count()
+        l.count_accesses(&|access| l.cfg.dominates(side, l.f[access].block))
     }
 
     /// The parts of a condition that must all have a value for it to have `truth`, and that value.
@@ -178,18 +182,16 @@ impl Analysis<'_> {
     }
 
     /// Whether a test before a strip can tell that `condition == truth` throughout it.
-    fn is_predictable(&self, condition: Value, truth: bool, purpose: Purpose, depth: u32) -> bool {
+    fn can_predict(&self, condition: Value, truth: bool, purpose: Purpose, depth: u32) -> bool {
         let f = self.l.f;
-        if self.evolution(condition) == Evolution::Fixed {
+        if self.is_fixed(condition) {
             return true;
         }
         if let Some((parts, truth)) = self.conjuncts(condition, truth) {
-            return depth > 0 && parts.iter().all(|&part| self.is_predictable(part, truth, purpose, depth - 1));
+            return depth > 0 && parts.iter().all(|&part| self.can_predict(part, truth, purpose, depth - 1));
         }
         if let Some([address, bytes]) = f.matches(condition, Op::Addressable) {
-            return purpose == Purpose::Check
-                && self.evolution(address).is_predictable()
-                && f.constant(bytes).is_some();
+            return purpose == Purpose::Check && self.is_predictable(address) && f.constant(bytes).is_some();
         }
         self.as_relation(condition, truth).is_some_and(|(value, relation, _)| match self.evolution(value) {
             // A cursor's bound is not exact, so it must not decide how many iterations there are.
@@ -201,7 +203,7 @@ impl Analysis<'_> {
 
     /// Adds a condition to those that a strip must meet in every iteration, if it is one that can be tested ahead.
     pub fn assume(&mut self, condition: Value, truth: bool) -> Result<bool> {
-        let is_predictable = self.is_predictable(condition, truth, Purpose::Check, MAX_CONJUNCTION);
+        let is_predictable = self.can_predict(condition, truth, Purpose::Check, MAX_CONJUNCTION);
         if is_predictable {
             self.require(condition, truth, Purpose::Check)?;
         }
@@ -220,7 +222,7 @@ impl Analysis<'_> {
     }
 
     fn require(&mut self, condition: Value, truth: bool, purpose: Purpose) -> Result {
-        if self.evolution(condition) == Evolution::Fixed {
+        if self.is_fixed(condition) {
             self.requirements.try_push((condition, truth, purpose))?;
         } else if let Some((_, truth)) = self.conjuncts(condition, truth) {
             self.l.f.args(condition).iter().try_for_each(|&part| self.require(part, truth, purpose))?;

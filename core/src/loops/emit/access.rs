@@ -55,7 +55,7 @@ impl Body<'_, '_, '_, '_, '_> {
             return Ok(vector);
         }
         if !b.ty(vector).is_mask() {
-            return b.shuffle(vector, vector, lanes, |lane| lanes - 1 - lane);
+            return b.shuffle(vector, vector, lanes, &|lane| lanes - 1 - lane);
         }
         let numbers = mask_as_lanes(b, vector)?;
         let numbers = self.oriented(numbers, layout)?;
@@ -123,7 +123,7 @@ impl Body<'_, '_, '_, '_, '_> {
                     base,
                     gather.address.offset + 16 * group.min(u32::from(groups) - 1) as i32,
                 )?;
-                let table = b.shuffle(table, table, lanes, |lane| lane % 16)?;
+                let table = b.shuffle(table, table, lanes, &|lane| lane % 16)?;
                 let mut pick = b.binary(Op::Lookup, table, low)?;
                 for bit in 0..group.trailing_ones() {
                     let is_set = b.binary_const(Op::And, index, 16 << bit)?;

@@ -3,13 +3,10 @@
 //! Pieces hand each other a list of values: those of each variable in turn, then for each choice the position of each
 //! lane's pick. Edges and the main loop differ only in their widths.
 
-use arrayvec::ArrayVec;
-
 use super::body::{Body, concat, halves};
 use super::chains::{horner_lanes, weighted_sum};
 use super::choices::{NOWHERE, settle};
 use super::{Emitter, Strip};
-use crate::arena::Vec;
 use crate::ir::{Builder, Lane, Op, Type, Value};
 use crate::loops::plan::{Piece, Placed, VectorPlan};
 use crate::loops::recipe::{Carried, Fold, Form, Home, Id, Kind, Rule, identity};
@@ -30,6 +27,11 @@ impl VectorPlan<'_> {
         self.recipe.carried[..number].iter().map(|carried| slot_count(carried.rule)).sum()
     }
 
+    #[inline(never)]
+    fn slots<'s>(&self, number: usize, state: &'s mut [Value]) -> &'s mut [Value] {
+        &mut state[self.slot(number)..self.slot(number + 1)]
+    }
+
     fn accumulator_type(&self, fold: Fold, lanes: u32) -> Type {
         let term_bits = if let Form::Partial(_) = fold.form {
             self.recipe.graph[fold.terms[0]].lane.bits()
@@ -41,7 +43,9 @@ impl VectorPlan<'_> {
 }
 
 fn repeated(b: &mut Builder, first: Value, rest: Value, count: u32) -> Result<Value> {
-    concat(b, &(0..count).map(|k| if k == 0 { first } else { rest }).collect::<ArrayVec<Value, 8>>())
+    let mut parts = [rest; 8];
+    parts[0] = first;
+    concat(b, &parts[..count as usize])
 }
 
 impl<'e> Emitter<'e, '_, '_> {
@@ -73,9 +77,9 @@ impl<'e> Emitter<'e, '_, '_> {
         plan: &VectorPlan,
         lanes: u32,
         most_lanes: u32,
-    ) -> Result<Vec<'e, Value>> {
+    ) -> Result<&'e [Value]> {
         self.load_once(strip, plan)?;
-        let mut later_rows = core::mem::replace(&mut self.jammed, self.arena.vec());
+        let later_rows = core::mem::take(&mut self.jammed);
         later_rows.iter_mut().try_for_each(|row| self.load_once(row, plan))?;
         self.jammed = later_rows;
         let mut state = self.arena.vec();
@@ -101,7 +105,7 @@ impl<'e> Emitter<'e, '_, '_> {
                             let one = self.b.resize(initial, lane, false)?;
                             initial = self.b.binary_const(Op::Mul, one, -1)?;
                         }
-                        self.b.emit(Op::Splat, Type::new(lane, width), &[initial], 0)?
+                        self.b.typed(Op::Splat, Type::new(lane, width), initial)?
                     }
                 })?;
             }
@@ -109,14 +113,14 @@ impl<'e> Emitter<'e, '_, '_> {
         for _ in plan.recipe.choices.iter() {
             state.try_push(self.b.make_const(Type::new(Lane::I32, most_lanes), NOWHERE)?)?;
         }
-        Ok(state)
+        Ok(state.into_slice())
     }
 
     /// From the width of an edge to that of the main loop.
-    pub fn widen_accumulators(&mut self, plan: &VectorPlan, state: &[Value]) -> Result<Vec<'e, Value>> {
-        let (mut wide, times) = (self.joined(state, &[])?, plan.pieces.main_lanes / plan.pieces.edge.lanes());
+    pub fn widen_accumulators(&mut self, plan: &VectorPlan, state: &[Value]) -> Result<&'e [Value]> {
+        let (wide, times) = (self.joined(state, &[])?, plan.pieces.main_lanes / plan.pieces.edge.lanes());
         for (number, carried) in plan.recipe.carried.iter().enumerate() {
-            for value in wide[plan.slot(number)..][..slot_count(carried.rule)].iter_mut() {
+            for value in plan.slots(number, wide) {
                 match carried.rule {
                     Rule::Fold(fold) if fold.form != Form::Ordered => {
                         let nothing = self.b.make_const(self.b.ty(*value), identity(fold.lane_op, fold.accumulator))?;
@@ -130,10 +134,10 @@ impl<'e> Emitter<'e, '_, '_> {
         Ok(wide)
     }
 
-    pub fn narrow_accumulators(&mut self, plan: &VectorPlan, state: &[Value]) -> Result<Vec<'e, Value>> {
-        let (mut narrow, lanes) = (self.joined(state, &[])?, plan.pieces.edge.lanes());
+    pub fn narrow_accumulators(&mut self, plan: &VectorPlan, state: &[Value]) -> Result<&'e [Value]> {
+        let (narrow, lanes) = (self.joined(state, &[])?, plan.pieces.edge.lanes());
         for (number, carried) in plan.recipe.carried.iter().enumerate() {
-            for value in narrow[plan.slot(number)..][..slot_count(carried.rule)].iter_mut() {
+            for value in plan.slots(number, narrow) {
                 match carried.rule {
                     Rule::Fold(fold) if fold.form != Form::Ordered => {
                         while self.b.ty(*value) != plan.accumulator_type(fold, lanes) {
@@ -156,11 +160,11 @@ impl<'e> Emitter<'e, '_, '_> {
         plan: &VectorPlan,
         done: Value,
         state: &[Value],
-    ) -> Result<Vec<'e, Value>> {
-        let (mut state, mut results) = (self.joined(state, &[])?, self.arena.vec());
-        (0..plan.recipe.choices.len()).try_for_each(|choice| settle(self.b, plan, choice, &mut state))?;
+    ) -> Result<&'e [Value]> {
+        let (state, mut results) = (self.joined(state, &[])?, self.arena.vec());
+        (0..plan.recipe.choices.len()).try_for_each(|choice| settle(self.b, plan, choice, state))?;
         for (number, carried) in plan.recipe.carried.iter().enumerate() {
-            let result = self.result(strip, plan, number, done, &state)?;
+            let result = self.result(strip, plan, number, done, state)?;
             match carried.home {
                 Home::Variable(_) => results.try_push(result)?,
                 Home::Behind(_) => {}
@@ -171,7 +175,7 @@ impl<'e> Emitter<'e, '_, '_> {
                 }
             }
         }
-        Ok(results)
+        Ok(results.into_slice())
     }
 
     fn result(

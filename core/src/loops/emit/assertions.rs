@@ -8,7 +8,6 @@
 use super::{Emitter, Strip};
 use crate::error::Status;
 use crate::ir::{Exit, Op, Type, Value};
-use crate::loops::analysis::Outcome;
 use crate::options::Verify;
 use crate::stop::Result;
 
@@ -20,19 +19,19 @@ impl Emitter<'_, '_, '_> {
         }
         let (analysis, f) = (strip.analysis, self.l.f);
         let is_removed = |&check: &Value| {
-            let is_predictable = |&arg: &Value| analysis.evolution(arg).is_predictable();
+            let is_predictable = |&arg: &Value| analysis.is_predictable(arg);
             f[check].op == Op::Check
-                && analysis.outcome(check) != Outcome::Open
-                && f[f.args(check)[0]].op.is_lanewise()
-                && f.args(f.args(check)[0]).iter().all(is_predictable)
+                && !analysis.is_open(check)
+                && f[f.arg(check, 0)].op.is_lanewise()
+                && f.args(f.arg(check, 0)).iter().all(is_predictable)
         };
         let end = self.b.binary(Op::Add, j, len)?;
-        for iteration in [j, self.b.binary_const(Op::Add, end, -1)?] {
-            let variables = self.variables_at(strip, iteration, &self.carried_values(strip)?)?;
-            let there = &mut Strip::new(analysis, &variables, self.arena)?;
+        for &iteration in &[j, self.b.binary_const(Op::Add, end, -1)?] {
+            let variables = self.variables_at(strip, iteration, self.carried_values(strip)?)?;
+            let there = &mut *Strip::new(analysis, variables, self.arena)?;
             there.imports = strip.imports;
             for check in analysis.instructions().filter(is_removed) {
-                let (holds, zero) = (self.first(there, f.args(check)[0])?, self.b.i64(0)?);
+                let (holds, zero) = (self.first(there, f.arg(check, 0))?, self.b.i64(0)?);
                 let exit = Exit::of_check(Status::InternalError, Exit::unpack(f[check].imm).site);
                 self.b.append(Op::Check, Type::VOID, &[holds, iteration, zero, zero], exit.pack())?;
             }

@@ -3,7 +3,6 @@
 use arrayvec::ArrayVec;
 
 use super::{Emitter, Strip};
-use crate::arena::Vec;
 use crate::ir::{Block, Builder, Lane, Op, Shape, Type, Value};
 use crate::loops::STRIP;
 use crate::loops::arithmetic::{Stride, narrow_check};
@@ -57,7 +56,7 @@ pub struct Body<'b, 's, 'e, 'f, 'c> {
     pub records: &'e mut [[Value; 4]],
     /// The accumulators before the piece and after it, as `accumulators` lays them out.
     pub state: &'b [Value],
-    pub after: Vec<'e, Value>,
+    pub after: &'e mut [Value],
     /// The lanes that leave, as far as they are not yet tested.
     leaving: Option<Value>,
 }
@@ -68,10 +67,10 @@ impl<'e> Emitter<'e, '_, '_> {
         &mut self,
         strip: &mut Strip,
         plan: &VectorPlan,
-        run: Run,
+        run: &mut Run,
         state: &[Value],
-    ) -> Result<(Value, Vec<'e, Value>)> {
-        let mut later_rows = core::mem::replace(&mut self.jammed, self.arena.vec());
+    ) -> Result<&'e [Value]> {
+        let later_rows = core::mem::take(&mut self.jammed);
         let mut relay = Relay { incoming: None, is_followed: !later_rows.is_empty() };
         let mut outcome = self.row_of_piece(strip, plan, run, state, &mut relay)?;
         for left in (0..later_rows.len()).rev() {
@@ -86,13 +85,13 @@ impl<'e> Emitter<'e, '_, '_> {
         &mut self,
         strip: &mut Strip,
         plan: &VectorPlan,
-        run: Run,
+        run: &mut Run,
         state: &[Value],
         relay: &mut Relay,
-    ) -> Result<(Value, Vec<'e, Value>)> {
+    ) -> Result<&'e [Value]> {
         self.assert_in_range(strip, run.start, run.len)?;
         let is_late = matches!(run.piece, Piece::Masked { .. }) && (plan.is_mirrored || plan.is_chained);
-        let chunks = chunk_starts(self.b, run, is_late)?;
+        let chunks = chunk_starts(self.b, *run, is_late)?;
         let (values, after) =
             (self.arena.filled(plan.recipe.graph.nodes.len(), Value::NONE)?, self.joined(state, &[])?);
         let has_rolled = plan.layouts.iter().any(|layout| layout.is_rolled);
@@ -101,7 +100,7 @@ impl<'e> Emitter<'e, '_, '_> {
             e: self,
             strip,
             plan,
-            run,
+            run: *run,
             lanes: run.piece.lanes(),
             chunks,
             is_late,
@@ -113,12 +112,12 @@ impl<'e> Emitter<'e, '_, '_> {
             leaving: None,
         };
         for (time, &id) in plan.recipe.order.iter().enumerate() {
-            body.values[id.index()] = body.node(&plan.recipe.graph[id], time)?;
+            body.values[id.index()] = body.node(id, time)?;
         }
         body.test_exits()?;
         body.accumulate()?;
-        *relay = body.relay;
-        Ok((body.run.len, body.after))
+        (*relay, run.len) = (body.relay, body.run.len);
+        Ok(body.after)
     }
 }
 
@@ -183,11 +182,11 @@ impl Body<'_, '_, '_, '_, '_> {
         }
         let live = b.binary_const(Op::Mul, self.run.len, i64::from(ty.lanes() / self.lanes))?;
         if rising != self.is_late {
-            return b.emit(Op::Prefix, mask, &[live], 0).map(Some);
+            return b.typed(Op::Prefix, mask, live).map(Some);
         }
         let all = b.i64(ty.lanes().into())?;
         let idle = b.binary(Op::Sub, all, live)?;
-        let idle = b.emit(Op::Prefix, mask, &[idle], 0)?;
+        let idle = b.typed(Op::Prefix, mask, idle)?;
         b.unary(Op::Not, idle).map(Some)
     }
 
@@ -198,7 +197,7 @@ impl Body<'_, '_, '_, '_, '_> {
         };
         // A chunk that is pulled back by `k` repeats its `k` earliest iterations.
         let (ty, is_mirrored) = (like.as_int(), self.plan.is_mirrored);
-        let thresholds = self.e.b.lanes(ty, |lane| i64::from(if is_mirrored { lane } else { lane ^ (lanes - 1) }))?;
+        let thresholds = self.e.b.lanes(ty, &|lane| i64::from(if is_mirrored { lane } else { lane ^ (lanes - 1) }))?;
         let len = self.e.b.resize(self.run.len, ty.lane(), true)?;
         let len = self.splat(len, self.lanes)?;
         // Not every target compares without signs, but a signed byte cannot hold a length of 128.
@@ -218,15 +217,15 @@ impl Body<'_, '_, '_, '_, '_> {
         let (lane, lanes, is_mirrored) = (self.e.b.ty(origin).lane(), self.chunk_lanes(), self.plan.is_mirrored);
         let place = move |lane: u32| i64::from(if is_mirrored { lanes - 1 - lane } else { lane });
         let steps = match self.e.b.constant(stride) {
-            Some(stride) => self.e.b.lanes(Type::new(lane, lanes), |lane| place(lane).wrapping_mul(stride))?,
+            Some(stride) => self.e.b.lanes(Type::new(lane, lanes), &|lane| place(lane).wrapping_mul(stride))?,
             None => {
-                let (places, stride) = (self.e.b.lanes(Type::new(lane, lanes), place)?, self.splat(stride, lanes)?);
+                let (places, stride) = (self.e.b.lanes(Type::new(lane, lanes), &place)?, self.splat(stride, lanes)?);
                 self.e.b.binary(Op::Mul, places, stride)?
             }
         };
         let mut parts = ArrayVec::<Value, 4>::new();
-        for start in self.chunks.clone() {
-            let j = self.e.b.binary(Op::Sub, start, since)?;
+        for chunk in 0..self.chunks.len() {
+            let j = self.e.b.binary(Op::Sub, self.chunks[chunk], since)?;
             let j = self.e.b.resize(j, lane, true)?;
             let travel = self.e.b.binary(Op::Mul, j, stride)?;
             let first = self.e.b.binary(Op::Add, origin, travel)?;
@@ -242,9 +241,10 @@ impl Body<'_, '_, '_, '_, '_> {
         self.linear(zero, one, since)
     }
 
-    fn node(&mut self, node: &Node, time: usize) -> Result<Value> {
+    fn node(&mut self, id: Id, time: usize) -> Result<Value> {
+        let (graph, node) = (&self.plan.recipe.graph, &self.plan.recipe.graph[id]);
         match node.kind {
-            Kind::Const(bits) => self.e.b.make_const(Type::scalar(node.lane), bits),
+            Kind::Const => self.e.b.make_const(Type::scalar(node.lane), graph.range(id).min),
             Kind::Once(number) => Ok(self.strip.fixed_loads[usize::from(number)]),
             Kind::Fixed(value) => {
                 let value = self.e.first(self.strip, value)?;
@@ -281,14 +281,15 @@ impl Body<'_, '_, '_, '_, '_> {
     }
 
     fn operation(&mut self, op: Op, node: &Node) -> Result<Value> {
-        let mut args: ArrayVec<Value, 3> = node.operands().map(|id| self.values[id.index()]).collect();
+        let mut args = ArrayVec::<Value, 3>::new();
+        for id in node.operands() {
+            args.push(if node.is_uniform { self.values[id.index()] } else { self.value(id)? });
+        }
         if node.is_uniform {
-            return self.e.b.emit(op, Type::scalar(node.lane), &args, 0);
+            self.e.b.emit(op, Type::scalar(node.lane), &args, 0)
+        } else {
+            self.lanewise(node, &mut args)
         }
-        for (arg, id) in args.iter_mut().zip(node.operands()) {
-            *arg = self.value(id)?;
-        }
-        self.lanewise(node, &mut args)
     }
 
     /// The operation of `node` on vectors.
@@ -297,8 +298,12 @@ impl Body<'_, '_, '_, '_, '_> {
         // Masks take the width of the values that they select, or else meet at the narrowest, which has the fewest
         // registers. A constant or a splat fits any width for free.
         let b = &*self.e.b;
-        let rank = |&&arg: &&Value| (b.ty(arg).is_mask(), matches!(b[arg].op, Op::Const | Op::Splat), b.ty(arg).bits());
-        let like = b.ty(*args.iter().min_by_key(rank).unwrap_or(&args[0]));
+        let rank = |arg: Value| {
+            u32::from(b.ty(arg).is_mask()) << 31
+                | u32::from(matches!(b[arg].op, Op::Const | Op::Splat)) << 30
+                | b.ty(arg).bits()
+        };
+        let like = b.ty(args.iter().fold(args[0], |best, &arg| if rank(arg) < rank(best) { arg } else { best }));
         for arg in args.iter_mut() {
             if self.e.b.ty(*arg).is_mask() {
                 *arg = self.fit(*arg, like)?;
@@ -332,7 +337,7 @@ impl Body<'_, '_, '_, '_, '_> {
             self.run.len = self.e.b.binary(Op::MinU, self.run.len, before)?;
             return Ok(());
         }
-        let any = self.e.b.emit(Op::Any, Type::BOOL, &[leaving], 0)?;
+        let any = self.e.b.typed(Op::Any, Type::BOOL, leaving)?;
         let none = self.e.b.unary(Op::Not, any)?;
         if !self.run.locates_exit {
             return self.e.b.require(none, self.run.on_exit, &[]);
@@ -361,7 +366,7 @@ impl Body<'_, '_, '_, '_, '_> {
         let mut all = b.i64(0)?;
         for (chunk, &start) in self.chunks.iter().enumerate() {
             let (mask, skip) = (part(b, mask, lanes, chunk as u32)?, b.binary(Op::Sub, start, self.run.start)?);
-            let (bits, top) = (b.emit(Op::MaskBits, Type::I64, &[mask], 0)?, b.i64(64 - i64::from(lanes))?);
+            let (bits, top) = (b.typed(Op::MaskBits, Type::I64, mask)?, b.i64(64 - i64::from(lanes))?);
             let shift = if is_mirrored { b.binary(Op::Sub, top, skip)? } else { skip };
             let bits = b.binary(Op::Shl, bits, shift)?;
             all = b.binary(Op::Or, all, bits)?;

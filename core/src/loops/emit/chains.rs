@@ -10,19 +10,19 @@ use crate::stop::Result;
 
 fn last_lane(b: &mut Builder, vector: Value, lanes: u32) -> Result<Value> {
     let last = b.ty(vector).lanes() - 1;
-    b.shuffle(vector, vector, lanes, |_| last)
+    b.shuffle(vector, vector, lanes, &|_| last)
 }
 
 /// Lane `l` takes lane `l - by` of `vector`, and the first lanes take the last of `before`.
 fn slide(b: &mut Builder, before: Value, vector: Value, by: u32) -> Result<Value> {
     let lanes = b.ty(vector).lanes();
-    b.shuffle(before, vector, lanes, |lane| lanes + lane - by)
+    b.shuffle(before, vector, lanes, &|lane| lanes + lane - by)
 }
 
 /// The sum of lane `l` times `factor` to the power of the lanes after it.
 pub fn weighted_sum(b: &mut Builder, vector: Value, factor: i64) -> Result<Value> {
     let ty = b.ty(vector);
-    let weights = b.lanes(ty, |lane| factor.wrapping_pow(ty.lanes() - 1 - lane))?;
+    let weights = b.lanes(ty, &|lane| factor.wrapping_pow(ty.lanes() - 1 - lane))?;
     let weighted = b.binary(Op::Mul, vector, weights)?;
     b.emit(Op::Reduce, ty.element(), &[weighted], Op::Add as i64)
 }
@@ -38,7 +38,7 @@ impl Body<'_, '_, '_, '_, '_> {
         let keeps = keeps.present().map(|keeps| self.open_lanes(keeps, ty.as_int())).transpose()?;
         // Floats that are kept or replaced are just bits.
         let bits = |b: &mut Builder, value: Value| match op {
-            Op::Or => b.emit(Op::Bitcast, b.ty(value).as_int(), &[value], 0),
+            Op::Or => b.typed(Op::Bitcast, b.ty(value).as_int(), value),
             _ => Ok(value),
         };
         let (b, lanes, mut registers) = (&mut *self.e.b, carry_ty.lanes(), self.e.arena.vec());
@@ -65,9 +65,9 @@ impl Body<'_, '_, '_, '_, '_> {
                 (last_lane(b, partial, lanes)?, open.map(|open| last_lane(b, open, lanes)).transpose()?);
             carry = join(b, carry, total, open)?;
         }
-        self.after[slot] = b.emit(Op::Bitcast, carry_ty, &[carry], 0)?;
+        self.after[slot] = b.typed(Op::Bitcast, carry_ty, carry)?;
         let scanned = concat(b, &registers)?;
-        b.emit(Op::Bitcast, ty, &[scanned], 0)
+        b.typed(Op::Bitcast, ty, scanned)
     }
 
     /// All ones in the lanes of `keeps` and in the idle ones, and 0 in the rest.
@@ -130,6 +130,6 @@ impl Body<'_, '_, '_, '_, '_> {
 /// The accumulator of the main loop for the variable `h`: the last lane has the weight 1.
 pub fn horner_lanes(b: &mut Builder, h: Value, lanes: u32) -> Result<Value> {
     let ty = Type::new(b.ty(h).lane(), lanes);
-    let (all, last) = (b.emit(Op::Splat, ty, &[h], 0)?, b.lanes(ty, |lane| -i64::from(lane + 1 == lanes))?);
+    let (all, last) = (b.typed(Op::Splat, ty, h)?, b.lanes(ty, &|lane| -i64::from(lane + 1 == lanes))?);
     b.binary(Op::And, all, last)
 }

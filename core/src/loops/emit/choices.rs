@@ -112,7 +112,7 @@ fn best_key(b: &mut Builder, key: Key, mut keys: Value) -> Result<Value> {
 
 /// The lanes of `vector` that equal `scalar`, as a mask that selects in vectors `like` the last.
 fn lanes_equal(b: &mut Builder, equal: Op, vector: Value, scalar: Value, like: Value) -> Result<Value> {
-    let all = b.emit(Op::Splat, b.ty(vector), &[scalar], 0)?;
+    let all = b.typed(Op::Splat, b.ty(vector), scalar)?;
     let mask = b.binary(equal, vector, all)?;
     b.convert(Op::ResizeMask, mask, b.ty(like).condition().lane())
 }
@@ -120,8 +120,8 @@ fn lanes_equal(b: &mut Builder, equal: Op, vector: Value, scalar: Value, like: V
 /// The one value that `vector` has in the lanes of `mask`.
 fn value_in(b: &mut Builder, mask: Value, vector: Value) -> Result<Value> {
     let ty = b.ty(vector);
-    let (bits, nothing) = (b.emit(Op::Bitcast, ty.as_int(), &[vector], 0)?, b.make_const(ty.as_int(), 0)?);
+    let (bits, nothing) = (b.typed(Op::Bitcast, ty.as_int(), vector)?, b.make_const(ty.as_int(), 0)?);
     let bits = b.select(mask, bits, nothing)?;
     let bits = b.emit(Op::Reduce, ty.as_int().element(), &[bits], Op::Or as i64)?;
-    b.emit(Op::Bitcast, ty.element(), &[bits], 0)
+    b.typed(Op::Bitcast, ty.element(), bits)
 }

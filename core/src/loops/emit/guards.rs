@@ -15,7 +15,22 @@ pub const MAX_STRIDE: i64 = 1 << 40;
 const MAX_TRAVEL: i64 = 2 * MAX_STRIDE * STRIP;
 
 /// Where to go when a condition fails.
-pub type Fail<'f> = &'f dyn Fn(Purpose) -> Block;
+#[derive(Clone, Copy)]
+pub struct Fail {
+    /// For a test that only chooses between versions.
+    pub split: Block,
+    pub other: Block,
+}
+
+impl Fail {
+    pub const fn to(block: Block) -> Fail {
+        Fail { split: block, other: block }
+    }
+
+    fn of(self, purpose: Purpose) -> Block {
+        if matches!(purpose, Purpose::Split) { self.split } else { self.other }
+    }
+}
 
 /// In place of a block to fail to: the condition joins `Emitter::collected`.
 pub const COLLECT: Block = Block::NONE;
@@ -29,23 +44,25 @@ impl Emitter<'_, '_, '_> {
         Ok(())
     }
 
-    /// Emits `tests`, to be skipped if the test before the nest has passed. `instead` then gives their values.
-    pub fn unless_nest_is_safe<const N: usize>(
+    /// Runs `step` with true where the nest's test has passed, and with false where it has not or there is none. Each
+    /// time it fills `values`, and afterwards those hold for both ways.
+    pub fn by_nest_safety(
         &mut self,
-        instead: impl FnOnce(&mut Self) -> Result<[Value; N]>,
-        tests: impl FnOnce(&mut Self) -> Result<[Value; N]>,
-    ) -> Result<[Value; N]> {
-        let Some(is_safe) = self.is_nest_safe else { return tests(self) };
-        let (doubtful, passed) = (self.b.new_block_aside(&[])?, self.b.new_block(&[Type::I64; N])?);
+        values: &mut [Value],
+        step: &mut dyn FnMut(&mut Self, bool, &mut [Value]) -> Result,
+    ) -> Result {
+        let Some(is_safe) = self.is_nest_safe else { return step(self, false, values) };
+        let (doubtful, passed) = (self.b.new_block_aside(&[])?, self.b.new_block(&[Type::I64; 2][..values.len()])?);
         self.b.require(is_safe, doubtful, &[])?;
-        let values = instead(self)?;
-        self.b.jump(passed, &values)?;
+        step(self, true, values)?;
+        self.b.jump(passed, values)?;
         if self.b.start(doubtful) {
-            let values = tests(self)?;
-            self.b.jump(passed, &values)?;
+            step(self, false, values)?;
+            self.b.jump(passed, values)?;
         }
         self.b.start(passed);
-        Ok(core::array::from_fn(|k| self.b.params(passed)[k]))
+        values.copy_from_slice(self.b.params(passed));
+        Ok(())
     }
 
     /// The conditions that do not depend on how long the strip is.
@@ -53,24 +70,31 @@ impl Emitter<'_, '_, '_> {
         for &(condition, truth, purpose) in strip.analysis.requirements.iter() {
             let condition = self.first(strip, condition)?;
             let holds = if truth { condition } else { self.b.unary(Op::Not, condition)? };
-            self.demand(holds, fail(purpose))?;
+            self.demand(holds, fail.of(purpose))?;
         }
         for &(ceiling, limit) in strip.analysis.ceilings.iter() {
             let (ceiling, limit) = (self.b.i64(ceiling)?, self.first(strip, limit)?);
             let holds = self.b.binary(Op::LtU, ceiling, limit)?;
-            self.demand(holds, fail(Purpose::Split))?;
+            self.demand(holds, fail.of(Purpose::Split))?;
         }
         Ok(())
     }
 
     /// The last iteration of the longest safe strip, and what it would be if strips had no greatest length.
     pub fn safe_steps(&mut self, strip: &mut Strip, most: i64, fail: Fail) -> Result<[Value; 2]> {
-        let own = &mut Strip::new(strip.analysis, strip.variables, self.arena)?;
-        let counted = |e: &mut Self| {
-            let uncapped = e.count_steps(own, Bound::is_exit, fail)?;
-            Ok([e.b.binary_const(Op::MinU, uncapped, most - 1)?, uncapped])
-        };
-        let [steps, uncapped] = self.unless_nest_is_safe(counted, |e| e.tested_steps(strip, most, fail))?;
+        let own = &mut *Strip::new(strip.analysis, strip.variables, self.arena)?;
+        let mut counts = [Value::NONE; 2];
+        self.by_nest_safety(&mut counts, &mut |e, is_safe, counts| {
+            let found = if is_safe {
+                let uncapped = e.count_steps(own, Bound::is_exit, fail)?;
+                [e.b.binary_const(Op::MinU, uncapped, most - 1)?, uncapped]
+            } else {
+                e.tested_steps(strip, most, fail)?
+            };
+            counts.copy_from_slice(&found);
+            Ok(())
+        })?;
+        let [steps, uncapped] = counts;
         // Paths that meet lose the range, which later tests fold on.
         Ok([self.b.binary_const(Op::MinU, steps, most - 1)?, uncapped])
     }
@@ -84,14 +108,14 @@ impl Emitter<'_, '_, '_> {
             return Ok([steps, uncapped]);
         }
         // The other tests only say yes or no. Halving finds a strip that is at least half as long as the longest.
-        let (retry, params) = self.begin_loop(&[steps])?;
+        let (params, retry) = (self.begin_loop(&[steps])?, self.b.current());
         let (halve, steps) = (self.b.new_cold_block(&[])?, self.b.binary_const(Op::MinU, params[0], most - 1)?);
         self.require_steps(strip, |bound| !bound.is_countable(), steps, halve)?;
-        let safe = self.b.new_block_in(Block::NONE, [])?;
+        let safe = self.b.new_plain_block_in(Block::NONE)?;
         self.b.jump(safe, &[])?;
         if self.b.start(halve) {
             let can_shrink = self.b.binary_const(Op::Ne, steps, 0)?;
-            self.demand(can_shrink, fail(Purpose::Check))?;
+            self.demand(can_shrink, fail.of(Purpose::Check))?;
             let half = self.b.binary_const(Op::ShrU, steps, 1)?;
             self.b.jump(retry, &[half])?;
         }
@@ -100,11 +124,11 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// Requires the chosen bounds to hold in iteration 0, and gives the last iteration in which they all do.
-    pub fn count_steps(&mut self, strip: &mut Strip, is_chosen: impl Fn(&Bound) -> bool, fail: Fail) -> Result<Value> {
+    pub fn count_steps(&mut self, strip: &mut Strip, is_chosen: fn(&Bound) -> bool, fail: Fail) -> Result<Value> {
         let mut steps = None;
         for bound in strip.analysis.bounds.iter().filter(|bound| is_chosen(bound)) {
             let (first, limit, otherwise) =
-                (self.first_span(strip, bound)?, self.limit(strip, bound.limit)?, fail(bound.purpose));
+                (self.first_span(strip, bound)?, self.limit(strip, bound.limit)?, fail.of(bound.purpose));
             self.require_span(Some(first.low), first, bound.relation, limit, otherwise)?;
             let own = match bound.stride {
                 Stride::Known(0) => continue,
@@ -129,7 +153,7 @@ impl Emitter<'_, '_, '_> {
     pub fn require_steps(
         &mut self,
         strip: &mut Strip,
-        is_chosen: impl Fn(&Bound) -> bool,
+        is_chosen: fn(&Bound) -> bool,
         steps: Value,
         otherwise: Block,
     ) -> Result {
@@ -202,8 +226,8 @@ impl Emitter<'_, '_, '_> {
     fn require_lookups(&mut self, strip: &mut Strip, steps: Value, otherwise: Block) -> Result {
         let (analysis, f) = (strip.analysis, self.l.f);
         let describe = |&lookup: &Value| {
-            let (term, offset) = analysis.split(f.args(lookup)[0], true);
-            (term, offset, offset + f.constant(f.args(lookup)[1]).unwrap_or(1) - 1, f[lookup].imm)
+            let (term, offset) = analysis.split(f.arg(lookup, 0), true);
+            (term, offset, offset + f.constant(f.arg(lookup, 1)).unwrap_or(1) - 1, f[lookup].imm)
         };
         for (number, (term, mut first, mut last, mut writes)) in analysis.lookups.iter().map(describe).enumerate() {
             if analysis.lookups[..number].iter().any(|earlier| describe(earlier).0 == term) {
@@ -236,11 +260,9 @@ impl Emitter<'_, '_, '_> {
         if plan.assumes_unit_strides() || !plan.is_speculative() {
             return self.test_vector_safety(strip, plan, steps, lanes, otherwise);
         }
-        self.unless_nest_is_safe(
-            |_| Ok([]),
-            |e| e.test_vector_safety(strip, plan, steps, lanes, otherwise).map(|()| []),
-        )
-        .map(drop)
+        self.by_nest_safety(&mut [], &mut |e, is_safe, _| {
+            if is_safe { Ok(()) } else { e.test_vector_safety(strip, plan, steps, lanes, otherwise) }
+        })
     }
 
     pub fn test_vector_safety(
@@ -257,8 +279,8 @@ impl Emitter<'_, '_, '_> {
             let is_unit = self.b.binary_const(Op::Eq, stride, layout.stride)?;
             self.demand(is_unit, otherwise)?;
         }
-        for &test in plan.alias_tests.iter() {
-            let holds = match test {
+        for test in plan.alias_tests {
+            let holds = match *test {
                 AliasTest::Distance { earlier, later, stride, window, may_lag } => {
                     let reach = lanes
                         .filter(|_| !may_lag)
@@ -266,7 +288,7 @@ impl Emitter<'_, '_, '_> {
                     let starts = [self.stream_start(strip, earlier)?, self.stream_start(strip, later)?, reach];
                     window.is_clear(self.b, stride, starts)?
                 }
-                AliasTest::Apart(one, other) => {
+                AliasTest::Apart(ref one, ref other) => {
                     let (one, other) = (self.bytes(strip, plan, one, steps)?, self.bytes(strip, plan, other, steps)?);
                     one.is_apart(self.b, other)?
                 }
@@ -285,8 +307,10 @@ impl Emitter<'_, '_, '_> {
         otherwise: Block,
     ) -> Result<Span<Value>> {
         let own = strip.analysis.accesses.iter().filter(|access| access.stream == number);
-        let first = own.clone().map(|access| i64::from(access.offset)).min().unwrap_or(0);
-        let end = own.map(|access| i64::from(access.offset) + i64::from(access.ty.bytes())).max().unwrap_or(1);
+        let (first, end) = own.fold((i32::MAX, i32::MIN), |(first, end), access| {
+            (first.min(access.offset), end.max(access.offset + access.ty.bytes() as i32))
+        });
+        let (first, end) = (i64::from(first), i64::from(end));
         let (start, stride) = (self.stream_start(strip, number)?, self.stream_stride(strip, number)?);
         let stride = match strip.analysis.streams[usize::from(number)].evolution.stride() {
             Some(Stride::Known(known)) => Stride::Known(known),
@@ -296,8 +320,8 @@ impl Emitter<'_, '_, '_> {
         Span::new(self.b, start, end - 1 - first)?.swept(self.b, stride, steps)
     }
 
-    fn bytes(&mut self, strip: &mut Strip, plan: &VectorPlan, bytes: Bytes, steps: Value) -> Result<Span<Value>> {
-        let (start, first, last, stride, steps) = match bytes {
+    fn bytes(&mut self, strip: &mut Strip, plan: &VectorPlan, bytes: &Bytes, steps: Value) -> Result<Span<Value>> {
+        let (start, first, last, stride, steps) = match *bytes {
             Bytes::Stream { number, stride, first, last } => {
                 (self.stream_start(strip, number)?, first, last, stride, steps)
             }

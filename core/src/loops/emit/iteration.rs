@@ -1,9 +1,8 @@
 //! One iteration in scalar code, with the branches and the exits that it was written with.
 
 use super::{Emitter, Strip};
-use crate::arena::Vec;
-use crate::ir::{Block, Op, Rewriter, Type, Value};
-use crate::loops::analysis::{Access, Outcome};
+use crate::ir::{Block, Op, Rewriter, Value};
+use crate::loops::analysis::Access;
 use crate::stop::Result;
 
 pub enum Counters<'c, 's> {
@@ -24,32 +23,31 @@ pub struct InStrip<'c, 's> {
 
 impl<'e> Emitter<'e, '_, '_> {
     /// Takes all the variables, or in a strip the carried ones, and gives their next values, unless it cannot go round.
-    pub fn iteration(&mut self, mut counters: Counters, values: &[Value]) -> Result<Option<Vec<'e, Value>>> {
+    pub fn iteration(&mut self, mut counters: Counters, values: &[Value]) -> Result<Option<&'e [Value]>> {
         let (l, f) = (self.l, self.l.f);
         let variables = match &counters {
-            Counters::AsWritten => self.arena.vec_of(l.variables())?,
-            Counters::InStrip(InStrip { strip, .. }) => self.arena.collect(strip.carried())?,
+            Counters::AsWritten => l.variables(),
+            Counters::InStrip(InStrip { strip, .. }) => strip.carried(),
         };
         variables.iter().zip(values).for_each(|(&old, &new)| self.copier.set(old, new));
-        l.blocks().for_each(|block| self.copier.set_block(block, Block::NONE));
-        let (mut blocks, mut falls_through) = (l.blocks().peekable(), true);
-        while let Some(block) = blocks.next() {
+        l.blocks.iter().for_each(|&block| self.copier.set_block(block, Block::NONE));
+        let mut falls_through = true;
+        for (at, &block) in l.blocks.iter().enumerate() {
             if !core::mem::take(&mut falls_through) && !Rewriter::enter(self.copier, self.b, block) {
                 continue;
             }
             f.body(block).iter().try_for_each(|&value| self.scalar_instruction(&mut counters, value))?;
             if block == l.latch {
-                let mut next = self.arena.with_capacity(variables.len())?;
-                variables
-                    .iter()
-                    .try_for_each(|&variable| next.try_push(self.operand(&mut counters, l.next(variable))?))?;
+                let next = self.arena.copy(variables)?;
+                for value in next.iter_mut() {
+                    *value = self.operand(&mut counters, l.next(*value))?;
+                }
                 if let Counters::InStrip(InStrip { stored: stored @ [_, ..], latest, .. }) = counters {
-                    stored.rotate_right(1);
-                    stored[0] = latest;
+                    stored.iter_mut().fold(latest, |newer, place| core::mem::replace(place, newer));
                 }
                 return Ok(Some(next));
             }
-            falls_through = self.scalar_terminator(&mut counters, block, blocks.peek().copied())?;
+            falls_through = self.scalar_terminator(&mut counters, block, l.blocks.get(at + 1).copied())?;
         }
         Ok(None)
     }
@@ -58,7 +56,7 @@ impl<'e> Emitter<'e, '_, '_> {
     fn operand(&mut self, counters: &mut Counters, value: Value) -> Result<Value> {
         if let Counters::InStrip(InStrip { strip, j, ahead, .. }) = counters
             && self.l.slot(value).is_some()
-            && strip.analysis.evolution(value).is_predictable()
+            && strip.analysis.is_predictable(value)
         {
             let j = self.b.binary_const(Op::Add, *j, *ahead)?;
             let new = self.at(strip, value, j)?;
@@ -75,8 +73,8 @@ impl<'e> Emitter<'e, '_, '_> {
         let f = self.l.f;
         if let Counters::InStrip(InStrip { strip, .. }) = counters {
             let analysis = strip.analysis;
-            if analysis.evolution(value).is_predictable()
-                || analysis.outcome(value) != Outcome::Open
+            if analysis.is_predictable(value)
+                || !analysis.is_open(value)
                 || f[value].op == Op::Poll && !analysis.calls_host
             {
                 return Ok(());
@@ -106,11 +104,7 @@ impl<'e> Emitter<'e, '_, '_> {
             self.copier.set(access.value, at.stored[back as usize - 1]);
             return Ok(());
         }
-        let (base, index, address) = self.scalar_address(at.strip, access.stream, access.offset, at.j, at.ahead)?;
-        let new = match stored {
-            Some(stored) => self.b.emit(Op::Store, Type::VOID, &[base, index, stored], address.pack())?,
-            None => self.b.emit(Op::Load, access.ty, &[base, index], address.pack())?,
-        };
+        let new = self.transfer_scalar(at.strip, access, at.j, at.ahead, stored)?;
         at.latest = stored.unwrap_or(at.latest);
         self.copier.set(access.value, new);
         Ok(())
@@ -119,11 +113,8 @@ impl<'e> Emitter<'e, '_, '_> {
     /// The condition of a decided check or branch is usually of no other use.
     fn is_needed_in_strip(&self, strip: &Strip, value: Value) -> bool {
         let (f, block) = (self.l.f, self.l.f[value].block);
-        let decides =
-            |&user: &Value| f.args(user).first() == Some(&value) && strip.analysis.outcome(user) != Outcome::Open;
-        f.use_count(value) != 1
-            || !f.ty(value).is_truth()
-            || !f.body(block).iter().chain([&f[block].terminator]).any(decides)
+        let decides = |&user: &Value| f.args(user).first() == Some(&value) && !strip.analysis.is_open(user);
+        f.use_count(value) != 1 || !f.ty(value).is_truth() || !f.instructions(block).iter().any(decides)
     }
 
     /// Returns true if the code of `next_in_order` is to follow in the current block.
@@ -146,13 +137,13 @@ impl<'e> Emitter<'e, '_, '_> {
             let args = if f[end].op == Op::Jump { f.args(end) } else { &[] };
             self.map_operands(counters, args)?;
             let target = self.inner_block(next)?;
-            self.copier.with_mapped(args, |args| self.b.jump(target, args))?;
+            self.b.jump(target, self.copier.map(args)?)?;
             return Ok(false);
         }
-        let condition = self.operand(counters, f.args(end)[0])?;
+        let condition = self.operand(counters, f.arg(end, 0))?;
         let (then, otherwise) = (self.edge_block(successors[0])?, self.edge_block(successors[1])?);
         self.b.branch(condition, then, otherwise)?;
-        for (landing, edge) in [(successors[0], then), (successors[1], otherwise)] {
+        for (&landing, &edge) in successors.iter().zip(&[then, otherwise]) {
             if !l.holds(landing) && self.b.start(edge) {
                 l.escapes_to(landing).try_for_each(|value| self.operand(counters, value).map(drop))?;
                 self.copier.jump(self.b, landing, &[], self.arena)?;
@@ -162,7 +153,7 @@ impl<'e> Emitter<'e, '_, '_> {
     }
 
     fn edge_block(&mut self, to: Block) -> Result<Block> {
-        if self.l.holds(to) { self.inner_block(to) } else { self.b.new_block_in(Block::NONE, []) }
+        if self.l.holds(to) { self.inner_block(to) } else { self.b.new_plain_block_in(Block::NONE) }
     }
 
     fn inner_block(&mut self, old: Block) -> Result<Block> {

@@ -1,8 +1,8 @@
 //! The one test that stands for all rows of a nest, and the code for jammed rows.
 
-use super::guards::{COLLECT, MAX_STRIDE};
+use super::guards::{COLLECT, Fail, MAX_STRIDE};
 use super::{Emitter, Strip, vector};
-use crate::arena::Vec;
+use crate::arena::{Box, Vec};
 use crate::ir::{Block, Lane, Op, Type, Value};
 use crate::loops::STRIP;
 use crate::loops::analysis::{Analysis, Bound, Evolution, Term};
@@ -13,7 +13,7 @@ use crate::stop::Result;
 /// A nest's first two rows, which give every value's drift, and the numbers of its last row and last iteration.
 struct Rectangle<'s> {
     nest: &'s Nest<'s>,
-    rows: [Strip<'s>; 2],
+    rows: [Box<'s, Strip<'s>>; 2],
     last_row: Value,
     steps: Value,
 }
@@ -27,32 +27,35 @@ impl<'e> Emitter<'e, '_, '_> {
         outer: &mut Strip,
         row: u32,
         loads: bool,
-    ) -> Result<Strip<'e>> {
+    ) -> Result<Box<'e, Strip<'e>>> {
         let (f, row) = (self.l.f, self.b.i64(row.into())?);
-        let mut imports: Vec<(Value, Value)> = self.arena.with_capacity(nest.imports.len())?;
-        let mapped = |e: &Self, imports: &[(Value, Value)], old: Value| {
-            imports.iter().find(|pair| pair.0 == old).map_or(e.copier.get(old), |pair| pair.1)
-        };
+        let mut imports: Vec<(Value, Value)> = self.arena.vec();
         for &value in nest.imports.iter() {
             let new = match nest.outer.access(value) {
-                _ if nest.outer.evolution(value).is_predictable() => self.at(outer, value, row)?,
+                _ if nest.outer.is_predictable(value) => self.at(outer, value, row)?,
                 _ if !loads => continue,
-                Some(access) => {
-                    let (base, index, address) = self.scalar_address(outer, access.stream, access.offset, row, 0)?;
-                    self.b.emit(Op::Load, access.ty, &[base, index], address.pack())?
-                }
+                Some(access) => self.transfer_scalar(outer, access, row, 0, None)?,
                 None => {
-                    let args = self.arena.collect(f.args(value).iter().map(|&arg| mapped(self, &imports, arg)))?;
-                    self.b.emit(f[value].op, f.ty(value), &args, f[value].imm)?
+                    let (inst, args) = (&f[value], self.imported(&imports, f.args(value))?);
+                    self.b.emit(inst.op, inst.ty, args, inst.imm)?
                 }
             };
             imports.try_push((value, new))?;
         }
-        let initial = |&variable: &Value| mapped(self, &imports, self.l.incoming(self.l.preheader(), variable));
-        let variables = self.arena.collect(self.l.variables().iter().map(initial))?;
-        let mut strip = Strip::new(inner, variables.into_slice(), self.arena)?;
+        let mut strip = Strip::new(inner, self.imported(&imports, f.passed(self.l.preheader()))?, self.arena)?;
         strip.imports = imports.into_slice();
         Ok(strip)
+    }
+
+    fn imported(&self, imports: &[(Value, Value)], old: &[Value]) -> Result<&'e [Value]> {
+        let values = self.arena.copy(old)?;
+        values.iter_mut().for_each(|value| *value = self.import(imports, *value));
+        Ok(values)
+    }
+
+    /// The new value for one from outside the inner loop: its row's own if it is among `imports`.
+    pub fn import(&self, imports: &[(Value, Value)], old: Value) -> Value {
+        imports.iter().find(|pair| pair.0 == old).map_or_else(|| self.copier.get(old), |pair| pair.1)
     }
 
     /// Whether every row passes every test of `version` for all its iterations. It is computed without branches from
@@ -62,19 +65,17 @@ impl<'e> Emitter<'e, '_, '_> {
     pub fn nest_is_safe(&mut self, nest: &'e Nest<'e>, version: &'e Version<'e>) -> Result<Value> {
         let (inner, l) = (&version.analysis, nest.outer.l);
         self.collected = self.b.make_const(Type::BOOL, 1)?;
-        let initial = self
-            .arena
-            .collect(l.variables().iter().map(|&variable| self.copier.get(l.incoming(l.preheader(), variable))))?;
-        let outer = &mut Strip::new(&nest.outer, &initial, self.arena)?;
-        let last_row = self.count_steps(outer, Bound::is_exit, &|_| COLLECT)?;
+        let initial = self.imported(&[], l.f.passed(l.preheader()))?;
+        let outer = &mut *Strip::new(&nest.outer, initial, self.arena)?;
+        let last_row = self.count_steps(outer, Bound::is_exit, Fail::to(COLLECT))?;
         self.require_within(last_row, 0, STRIP - 1, COLLECT)?;
-        self.require_invariants(outer, &|_| COLLECT)?;
+        self.require_invariants(outer, Fail::to(COLLECT))?;
         self.require_steps(outer, |bound| !bound.is_exit(), last_row, COLLECT)?;
         let mut rows = [self.row(nest, inner, outer, 0, false)?, self.row(nest, inner, outer, 1, false)?];
-        let steps = self.count_steps(&mut rows[0], Bound::is_exit, &|_| COLLECT)?;
+        let steps = self.count_steps(&mut rows[0], Bound::is_exit, Fail::to(COLLECT))?;
         let has_wide_strides = inner.bounds.iter().any(|bound| bound.stride == Stride::Runtime(()));
         self.require_within(steps, 0, if has_wide_strides { STRIP - 1 } else { i32::MAX.into() }, COLLECT)?;
-        self.require_invariants(&mut rows[0], &|_| COLLECT)?;
+        self.require_invariants(&mut rows[0], Fail::to(COLLECT))?;
         let rectangle = &mut Rectangle { nest, rows, last_row, steps };
         inner
             .bounds
@@ -130,7 +131,7 @@ impl<'e> Emitter<'e, '_, '_> {
         let all = self.drifted(rectangle, start, drift, terms)?;
         let (least, most) =
             if term.signed { (lane.signed_min(), lane.signed_max()) } else { (0, lane.unsigned_max() as i64) };
-        for (side, edge) in [(Side::Above, least), (Side::Below, most)] {
+        for &(side, edge) in &[(Side::Above, least), (Side::Below, most)] {
             let edge = self.b.word(edge)?;
             let holds = all.satisfies(self.b, Relation { side, strict: false, signed: true }, edge)?;
             self.demand(holds, COLLECT)?;
@@ -161,7 +162,7 @@ impl<'e> Emitter<'e, '_, '_> {
                 pairs.try_push([stored, self.strip_bytes(outer, number as u8, rectangle.last_row, COLLECT)?])?;
             }
         }
-        for [one, other] in pairs {
+        for &[one, other] in &pairs {
             let is_apart = one.is_apart(self.b, other)?;
             self.demand(is_apart, COLLECT)?;
         }
@@ -173,26 +174,27 @@ impl<'e> Emitter<'e, '_, '_> {
     pub fn jammed_rows(&mut self, nest: &'e Nest<'e>, jam: &Jam, version: &'e Version<'e>, is_safe: Value) -> Result {
         let (Ok(plan), l, single) = (&version.vector, nest.outer.l, self.b.new_block(&[])?) else { return Ok(()) };
         self.b.require(is_safe, single, &[])?;
-        let current = self.arena.collect(l.variables().iter().map(|&variable| self.copier.get(variable)))?;
-        let outer = &mut Strip::new(&nest.outer, &current, self.arena)?;
+        let current = self.imported(&[], l.variables())?;
+        let outer = &mut *Strip::new(&nest.outer, current, self.arena)?;
         // The outer loop resumes at its header, which after a test at the bottom is sure of one more row.
         let is_tested_first = nest.outer.finish.is_some_and(|finish| !finish.is_at_bottom);
-        let later_rows = self.count_steps(outer, Bound::is_exit, &|_| single)?;
+        let later_rows = self.count_steps(outer, Bound::is_exit, Fail::to(single))?;
         self.require_within(later_rows, i64::from(JAM) - i64::from(is_tested_first), STRIP, single)?;
         let strip = &mut self.row(nest, &version.analysis, outer, 0, true)?;
-        let steps = self.count_steps(strip, Bound::is_exit, &|_| single)?;
+        let steps = self.count_steps(strip, Bound::is_exit, Fail::to(single))?;
         self.require_within(steps, i64::from(jam.pieces.least()) - 1, version.strip - 1, single)?;
+        let mut later_rows = self.arena.vec();
         for row in 1..JAM {
-            let later = self.row(nest, &version.analysis, outer, row, true)?;
-            self.jammed.try_push(later)?;
+            later_rows.try_push(self.row(nest, &version.analysis, outer, row, true)?)?;
         }
+        self.jammed = later_rows.into_slice();
         let (done, count) = (self.b.new_block(&[Type::I64])?, self.b.binary_const(Op::Add, steps, 1)?);
         self.jammed_pieces(strip, plan, jam, count, [done, single])?;
-        self.jammed.clear();
+        self.jammed = &mut [];
         if self.b.start(done) {
             let jammed = self.b.i64(JAM.into())?;
             let next = self.variables_at(outer, jammed, &[])?;
-            self.b.jump(self.copier.block(l.header), &next)?;
+            self.b.jump(self.copier.block(l.header), next)?;
         }
         self.b.start(single);
         Ok(())
@@ -210,7 +212,7 @@ impl<'e> Emitter<'e, '_, '_> {
         if let Some(&piece) = jam.pieces.short.first() {
             self.require_within(count, piece.least().into(), piece.lanes().into(), long)?;
             let state = self.begin_accumulators(strip, plan, piece.lanes(), piece.lanes())?;
-            self.piece(strip, plan, super::body::Run::plain(piece, start, count), &state)?;
+            self.piece(strip, plan, &mut super::body::Run::plain(piece, start, count), state)?;
             self.b.jump(done, &[count])?;
         } else {
             self.b.jump(long, &[])?;

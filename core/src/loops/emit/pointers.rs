@@ -3,9 +3,8 @@
 //! Offsets and pointers move once each time round.
 
 use super::{Emitter, Strip};
-use crate::arena::Vec;
-use crate::ir::{Address, Block, Op, Value};
-use crate::loops::analysis::Evolution;
+use crate::ir::{Address, Block, Op, Type, Value};
+use crate::loops::analysis::{Access, Evolution};
 use crate::loops::arithmetic::Stride;
 use crate::stop::Result;
 
@@ -19,7 +18,7 @@ impl<'e> Emitter<'e, '_, '_> {
 
     /// Calls `job` for each stream that has something to move, in `strip` and in the rows jammed with it.
     fn each_pointer(&mut self, strip: &mut Strip, job: &mut dyn FnMut(&mut Self, &mut Strip, u8) -> Result) -> Result {
-        let mut later_rows = core::mem::replace(&mut self.jammed, self.arena.vec());
+        let later_rows = core::mem::take(&mut self.jammed);
         for (number, stream) in strip.analysis.streams.iter().enumerate() {
             let is_scaled = matches!(stream.evolution, Evolution::Linear(Stride::Known(1 | 2 | 4 | 8)));
             let moves = self.leader(strip, number).is_none_or(|leader| leader == number && !is_scaled);
@@ -33,8 +32,8 @@ impl<'e> Emitter<'e, '_, '_> {
     }
 
     /// Like `begin_loop`, for a loop along the strip whose first variable counts the iterations done.
-    pub fn begin_walk(&mut self, strip: &mut Strip, state: &[Value]) -> Result<(Block, Vec<'e, Value>)> {
-        let mut values = self.joined(state, &[])?;
+    pub fn begin_walk(&mut self, strip: &mut Strip, state: &[Value]) -> Result<&'e mut [Value]> {
+        let mut values = self.arena.vec_of(state)?;
         self.each_pointer(strip, &mut |e, strip, stream| {
             let stride = e.stream_stride(strip, stream)?;
             let [base, index] = e.locate(strip, stream, state[0], stride)?;
@@ -42,14 +41,13 @@ impl<'e> Emitter<'e, '_, '_> {
                 if e.leader(strip, stream.into()).is_some() { index } else { e.b.binary(Op::Add, base, index)? };
             values.try_push(first)
         })?;
-        let (header, mut params) = self.begin_loop(&values)?;
-        let mut pointers = params[state.len()..].iter();
+        let (params, pointers) = self.begin_loop(&values)?.split_at(state.len());
+        let mut pointers = pointers.iter();
         self.each_pointer(strip, &mut |_, strip, stream| {
             strip.pointers[usize::from(stream)] = pointers.next().copied().unwrap_or(Value::NONE);
             Ok(())
         })?;
-        params.truncate(state.len());
-        Ok((header, params))
+        self.arena.copy(params)
     }
 
     /// After `len` more iterations, goes round while fewer than `end` are done. Otherwise goes on, and gives how many are.
@@ -61,7 +59,7 @@ impl<'e> Emitter<'e, '_, '_> {
         len: i64,
         end: Value,
     ) -> Result<Value> {
-        let mut values = self.joined(state, &[])?;
+        let mut values = self.arena.vec_of(state)?;
         // A rising offset can count the iterations too, which may leave the counter dead.
         let (mut position, mut shift) = (state[0], 0);
         self.each_pointer(strip, &mut |e, strip, stream| {
@@ -69,7 +67,7 @@ impl<'e> Emitter<'e, '_, '_> {
             let stride = e.stream_stride(strip, stream)?;
             let travel = e.b.binary_const(Op::Mul, stride, len)?;
             let moved = e.b.binary(Op::Add, pointer, travel)?;
-            let scale = e.b.constant(stride).filter(|&stride| stride > 0 && stride.count_ones() == 1);
+            let scale = e.b.constant(stride).filter(|&stride| stride > 0 && stride & (stride - 1) == 0);
             if let Some(scale) = scale.filter(|_| e.leader(strip, stream.into()).is_some()) {
                 (position, shift) = (moved, scale.ilog2().into());
             }
@@ -91,21 +89,24 @@ impl<'e> Emitter<'e, '_, '_> {
         }
     }
 
-    /// The address of an access in iteration `j + ahead`.
-    pub fn scalar_address(
+    /// Makes `access` for the iteration `j + ahead`: a store of `stored` if there is one, and otherwise a load.
+    pub fn transfer_scalar(
         &mut self,
         strip: &mut Strip,
-        stream: u8,
-        offset: i32,
+        access: &Access,
         j: Value,
         ahead: i64,
-    ) -> Result<(Value, Value, Address)> {
-        let stride = self.stream_stride(strip, stream)?;
+        stored: Option<Value>,
+    ) -> Result<Value> {
+        let stride = self.stream_stride(strip, access.stream)?;
         let ([base, index], skip) =
-            (self.locate(strip, stream, j, stride)?, self.b.binary_const(Op::Mul, stride, ahead)?);
-        Ok(match self.b.constant(skip).and_then(|skip| i32::try_from(skip).ok()?.checked_add(offset)) {
-            Some(offset) => (base, index, Address::at(offset)),
-            None => (base, self.b.binary(Op::Add, index, skip)?, Address::at(offset)),
-        })
+            (self.locate(strip, access.stream, j, stride)?, self.b.binary_const(Op::Mul, stride, ahead)?);
+        let (index, offset) =
+            match self.b.constant(skip).and_then(|skip| i32::try_from(skip).ok()?.checked_add(access.offset)) {
+                Some(offset) => (index, offset),
+                None => (self.b.binary(Op::Add, index, skip)?, access.offset),
+            };
+        let (op, ty, count) = if stored.is_some() { (Op::Store, Type::VOID, 3) } else { (Op::Load, access.ty, 2) };
+        self.b.emit(op, ty, &[base, index, stored.unwrap_or(Value::NONE)][..count], Address::at(offset).pack())
     }
 }

@@ -62,7 +62,7 @@ impl Columns {
 
     /// `lanes` elements from number `first` on, of records that have the first `fields` fields.
     fn rows(&self, b: &mut Builder, records: Records, fields: u32, first: u32, lanes: u32) -> Result<Value> {
-        b.shuffle(self.halves[0], self.halves[1], lanes, |lane| {
+        b.shuffle(self.halves[0], self.halves[1], lanes, &|lane| {
             let (record, field) = ((first + lane) / fields, (first + lane) % fields);
             self.places[field as usize] * records.lanes + records.counterpart(record)
         })
@@ -92,11 +92,10 @@ impl Body<'_, '_, '_, '_, '_> {
             // A run that an exit has cut to nothing has no trailing fields.
             let end = b.binary_const(Op::Add, live, -i64::from(records.trailing()))?;
             let end = if self.plan.leaves_early() { b.binary_const(Op::MaxS, end, 0)? } else { end };
-            return b.emit(Op::Prefix, ty.condition(), &[end], 0).map(Some);
+            return b.typed(Op::Prefix, ty.condition(), end).map(Some);
         }
         let (idle, end) = (b.binary(Op::Sub, all, live)?, b.i64(records.elements().into())?);
-        let (idle, inside) =
-            (b.emit(Op::Prefix, ty.condition(), &[idle], 0)?, b.emit(Op::Prefix, ty.condition(), &[end], 0)?);
+        let (idle, inside) = (b.typed(Op::Prefix, ty.condition(), idle)?, b.typed(Op::Prefix, ty.condition(), end)?);
         let busy = b.unary(Op::Not, idle)?;
         b.binary(Op::And, busy, inside).map(Some)
     }
@@ -121,7 +120,7 @@ impl Body<'_, '_, '_, '_, '_> {
         }
         let (low, high) = vectors.split_at(vectors.len() / 2);
         let (low, high) = (concat(self.e.b, low)?, concat(self.e.b, high)?);
-        self.e.b.shuffle(low, high, lanes, |lane| {
+        self.e.b.shuffle(low, high, lanes, &|lane| {
             let element = records.counterpart(lane) * records.fields + records.field;
             element / lanes * lanes + element - start(element / lanes)
         })
@@ -133,7 +132,7 @@ impl Body<'_, '_, '_, '_, '_> {
         let (group, ty) =
             (Group::of(&self.plan.recipe, self.plan.layouts, number), access.ty.with_lanes(records.lanes));
         for chunk in 0..self.chunks.len() {
-            let values = self.columns(&group.values, chunk, |_, value| Ok(value))?;
+            let values = self.columns(&group.values, chunk, &|_, value| Ok(value))?;
             if let Some(run) = run_of(layout.placed, &access, self.plan.has_masks) {
                 self.store_runs(number, chunk, &values, run)?;
                 continue;
@@ -160,7 +159,7 @@ impl Body<'_, '_, '_, '_, '_> {
         &mut self,
         by_field: &[Id],
         chunk: usize,
-        column: impl Fn(&mut Self, Value) -> Result<Value>,
+        column: &dyn Fn(&mut Self, Value) -> Result<Value>,
     ) -> Result<Columns> {
         let (mut vectors, lanes) = ([Value::NONE; 8], self.chunk_lanes());
         for (vector, &id) in vectors.iter_mut().zip(by_field).filter(|(_, id)| id.present().is_some()) {
@@ -175,7 +174,7 @@ impl Body<'_, '_, '_, '_, '_> {
     fn conditions(&mut self, group: &Group, chunk: usize, ty: Type) -> Result<Option<(Columns, u8)>> {
         let fields = group.masks.iter().rfold(0, |fields, mask| fields << 1 | u8::from(mask.present().is_some()));
         let as_lanes = |body: &mut Self, mask: Value| body.fit(mask, ty).and_then(|mask| mask_as_lanes(body.e.b, mask));
-        (fields != 0).then(|| Ok((self.columns(&group.masks, chunk, as_lanes)?, fields))).transpose()
+        (fields != 0).then(|| Ok((self.columns(&group.masks, chunk, &as_lanes)?, fields))).transpose()
     }
 
     /// Which of the elements from `first` on the program writes, or `None` for all.
@@ -188,10 +187,10 @@ impl Body<'_, '_, '_, '_, '_> {
     ) -> Result<Option<Value>> {
         let b = &mut *self.e.b;
         let pattern = |b: &mut Builder, fields: u8| {
-            b.lanes(ty.as_int(), |lane| -i64::from(fields >> ((first + lane) % records.fields) & 1))
+            b.lanes(ty.as_int(), &|lane| -i64::from(fields >> ((first + lane) % records.fields) & 1))
         };
         let lanes = match conditions {
-            None if records.used.count_ones() == records.fields => return Ok(None),
+            None if records.used.trailing_ones() == records.fields => return Ok(None),
             None => pattern(b, records.used)?,
             Some((masks, fields)) => {
                 let (conditional, certain) = (pattern(b, *fields)?, pattern(b, records.used & !fields)?);

@@ -2,7 +2,6 @@
 
 use super::iteration::{Counters, InStrip};
 use super::{Emitter, Strip};
-use crate::arena::Vec;
 use crate::ir::{Block, Counter, Op, Value};
 use crate::loops::plan::SHORT;
 use crate::loops::recipe::identity;
@@ -46,23 +45,23 @@ impl<'e> Emitter<'e, '_, '_> {
         done: Block,
     ) -> Result {
         self.count(Counter::ScalarStrips)?;
-        let mut state = self.joined(start, &[])?;
+        let mut state = start;
         if together > 1 {
             // Two loops mispredict two exits, which a short strip cannot afford.
-            let (rolled, left) = (self.block_for(&state)?, self.b.binary(Op::Sub, count, state[0])?);
+            let (rolled, left) = (self.block_for(state)?, self.b.binary(Op::Sub, count, state[0])?);
             let (unrolled, is_short) =
                 (self.b.new_block_aside(&[])?, self.b.binary_const(Op::LeS, left, SHORT.into())?);
             self.b.require(is_short, unrolled, &[])?;
-            self.b.jump(rolled, &state)?;
+            self.b.jump(rolled, state)?;
             // At least one iteration is left over, so that the rolled loop need not test for none.
             if self.b.start(unrolled) {
                 let end = self.b.binary_const(Op::Add, count, -i64::from(together))?;
-                self.scalar_loop(strip, &state, Copies::Together(together), end, rolled)?;
+                self.scalar_loop(strip, state, Copies::Together(together), end, rolled)?;
             }
             self.b.start(rolled);
             state = self.params(rolled)?;
         }
-        self.scalar_loop(strip, &state, Copies::EachTested(each_tested), count, done)
+        self.scalar_loop(strip, state, Copies::EachTested(each_tested), count, done)
     }
 
     /// Runs once, and then while fewer than `end` iterations are done.
@@ -71,26 +70,23 @@ impl<'e> Emitter<'e, '_, '_> {
             Copies::Together(count) => (i64::from(count), true),
             Copies::EachTested(count) => (i64::from(count), false),
         };
-        let (mut values, carried) = (self.joined(state, &[])?, state.len());
+        let (mut values, carried) = (self.arena.vec_of(state)?, state.len());
         if let Some(recurrence) = strip.analysis.recurrence {
             let store = strip.analysis.accesses[usize::from(recurrence.store)];
-            for back in 1..=recurrence.recalled {
-                let (base, index, address) =
-                    self.scalar_address(strip, store.stream, store.offset, state[0], -i64::from(back))?;
-                values.try_push(self.b.emit(Op::Load, store.ty, &[base, index], address.pack())?)?;
+            for back in 0..recurrence.recalled {
+                values.try_push(self.transfer_scalar(strip, &store, state[0], -1 - i64::from(back), None)?)?;
             }
         }
-        let (header, mut values) = self.begin_walk(strip, &values)?;
+        let (values, header) = (self.begin_walk(strip, &values)?, self.b.current());
         let (j, len) = (values[0], self.b.i64(unroll)?);
         let sure = if are_together { len } else { self.b.i64(1)? };
         self.assert_in_range(strip, j, sure)?;
-        let set_aside =
-            if are_together { self.set_reductions_aside(strip, &mut values[1..])? } else { self.arena.vec() };
+        let set_aside = if are_together { self.set_reductions_aside(strip, &mut values[1..])? } else { &[] };
         for ahead in 0..unroll {
             if !are_together && ahead > 0 {
                 let last = self.b.binary_const(Op::Add, end, -ahead)?;
                 let goes_on = self.b.binary(Op::LtS, j, last)?;
-                self.b.require(goes_on, done, &self.joined(&[end], &values[1..carried])?)?;
+                self.require(goes_on, done, end, &values[1..carried])?;
                 let j = self.b.binary_const(Op::Add, j, ahead)?;
                 self.assert_in_range(strip, j, sure)?;
             }
@@ -100,27 +96,27 @@ impl<'e> Emitter<'e, '_, '_> {
                 strip.pointers.fill(Value::NONE);
                 return Ok(());
             };
-            variables[1..].copy_from_slice(&next);
+            variables[1..].copy_from_slice(next);
         }
         for &SetAside { position, op, before } in set_aside.iter() {
             values[1 + position] = self.b.binary(op, before, values[1 + position])?;
         }
         values[0] = self.b.binary(Op::Add, j, len)?;
-        values[0] = self.close_walk(strip, header, &values, unroll, end)?;
+        values[0] = self.close_walk(strip, header, values, unroll, end)?;
         self.b.jump(done, &values[..carried])
     }
 
     /// Starts each slow reduction from its identity, so that the copies of the body join their terms to each other, and
     /// only their total waits for the variable.
-    fn set_reductions_aside(&mut self, strip: &Strip, carried: &mut [Value]) -> Result<Vec<'e, SetAside>> {
+    fn set_reductions_aside(&mut self, strip: &Strip, carried: &mut [Value]) -> Result<&'e [SetAside]> {
         let mut set_aside = self.arena.vec();
-        for (position, variable) in strip.carried().enumerate() {
+        for (position, &variable) in strip.carried().iter().enumerate() {
             if let Some(op) = strip.analysis.slow_reduction(variable) {
                 let ty = self.l.f.ty(variable);
                 set_aside.try_push(SetAside { position, op, before: carried[position] })?;
                 carried[position] = self.b.make_const(ty, identity(op, ty.lane()))?;
             }
         }
-        Ok(set_aside)
+        Ok(set_aside.into_slice())
     }
 }

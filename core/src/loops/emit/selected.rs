@@ -29,7 +29,7 @@ impl Body<'_, '_, '_, '_, '_> {
         for register in 0..self.lanes / ty.lanes() {
             let (mask, value) = (part(b, shows, ty.lanes(), register)?, part(b, values, ty.lanes(), register)?);
             let (packed, count) = (b.emit(Op::Compress, ty, &[mask, value], 0)?, count_set(b, mask)?);
-            let first = b.emit(Op::Prefix, ty.condition(), &[count], 0)?;
+            let first = b.typed(Op::Prefix, ty.condition(), count)?;
             b.emit(Op::Store, Type::VOID, &[base, cursor, packed, first], address)?;
             let moved = part(b, moves, ty.lanes(), register)?;
             let moved = count_set(b, moved)?;
@@ -68,7 +68,7 @@ impl Body<'_, '_, '_, '_, '_> {
         let (done, any) = (self.e.b.new_block(&[Type::I64])?, self.e.b.binary_const(Op::Ne, bits, 0)?);
         self.e.b.require(any, done, &[cursor])?;
         let stage = self.stage(&access, node)?;
-        let (header, params) = self.e.begin_loop(&[bits, cursor])?;
+        let (params, header) = (self.e.begin_loop(&[bits, cursor])?, self.e.b.current());
         let (b, bits, cursor) = (&mut *self.e.b, params[0], params[1]);
         let lane = b.unary(Op::Ctz, bits)?;
         let value = b.emit(Op::Load, access.ty, &[stage, lane], indexed(&access, 0))?;
@@ -105,6 +105,6 @@ fn indexed(access: &Access, offset: i32) -> i64 {
 }
 
 fn count_set(b: &mut Builder, mask: Value) -> Result<Value> {
-    let bits = b.emit(Op::MaskBits, Type::I64, &[mask], 0)?;
+    let bits = b.typed(Op::MaskBits, Type::I64, mask)?;
     b.unary(Op::Popcount, bits)
 }

@@ -2,7 +2,7 @@
 //! A loop that has no such piece gets scalar code, for a whole strip if it has no vector code at all.
 
 use super::body::Run;
-use super::guards::COLLECT;
+use super::guards::{COLLECT, Fail};
 use super::{Emitter, Round, Strip, Unrolling};
 use crate::ir::{Block, Counter, Op, Type, Value};
 use crate::loops::analysis::Bound;
@@ -28,7 +28,8 @@ struct Short {
 impl Emitter<'_, '_, '_> {
     /// Whatever this cannot do goes to `long`.
     pub fn short_loop(&mut self, plan: &Plan, initial: &[Value], long: Round) -> Result {
-        for version in plan.short_versions() {
+        for version in &plan.short_versions() {
+            let Some(version) = *version else { break };
             let unfit = self.b.new_block(&[])?;
             self.b.block_mut(unfit).aside = self.b[long.block].aside;
             self.short_version(version, !core::ptr::eq(version, &plan.versions[0]), initial, unfit, long)?;
@@ -49,8 +50,8 @@ impl Emitter<'_, '_, '_> {
         long: Round,
     ) -> Result {
         let (analysis, vector) =
-            (&version.analysis, version.vector.as_ref().ok().filter(|plan| !plan.pieces.short.is_empty()));
-        let strip = &mut Strip::new(analysis, initial, self.arena)?;
+            (&version.analysis, version.vector.as_deref().ok().filter(|plan| !plan.pieces.short.is_empty()));
+        let strip = &mut *Strip::new(analysis, initial, self.arena)?;
         let (most, unroll) = match vector {
             Some(plan) => (plan.pieces.short[0].lanes().into(), 1),
             None if version.vector.is_ok() || is_spare => (version.most_for_scalar.min(SHORT.into()), 1),
@@ -89,33 +90,38 @@ impl Emitter<'_, '_, '_> {
         most: i64,
         [unfit, scalar]: [Block; 2],
     ) -> Result<Value> {
-        let (is_nest_safe, own) = (self.is_nest_safe, &mut Strip::new(strip.analysis, strip.variables, self.arena)?);
+        let (is_nest_safe, own) = (self.is_nest_safe, &mut *Strip::new(strip.analysis, strip.variables, self.arena)?);
         // A failed speculation is noted on the long way.
         let slow_loop = (version.unroll > 0 && self.options.alias != Alias::Speculate).then_some(scalar);
         // All rows are as long, so this too is worked out before the nest, and a row makes one test.
         let mut row_steps = Value::NONE;
         if let Some(is_safe) = is_nest_safe {
             self.collected = is_safe;
-            row_steps = self.count_steps(own, Bound::is_exit, &|_| COLLECT)?;
+            row_steps = self.count_steps(own, Bound::is_exit, Fail::to(COLLECT))?;
             self.require_within(row_steps, 0, most - 1, COLLECT)?;
             self.is_nest_safe = Some(self.collected);
         }
-        let tests = |e: &mut Self| {
-            let steps = e.count_steps(strip, Bound::is_exit, &|_| unfit)?;
+        let mut counts = [row_steps];
+        self.by_nest_safety(&mut counts, &mut |e, is_safe, counts| {
+            if is_safe {
+                return Ok(());
+            }
+            let steps = e.count_steps(strip, Bound::is_exit, Fail::to(unfit))?;
             e.require_within(steps, 0, most - 1, unfit)?;
             // The poll of the loop around it serves for a few iterations more. In a safe nest, which skips these tests,
             // it serves for a whole strip, as that loop holds no other.
             if !e.l.is_inside_another() || most > SHORT.into() {
                 e.require_no_interrupt(unfit)?;
             }
-            e.require_invariants(strip, &|_| unfit)?;
+            e.require_invariants(strip, Fail::to(unfit))?;
             e.require_steps(strip, |bound| !bound.is_exit(), steps, unfit)?;
             if let Some(plan) = vector.filter(|plan| !plan.assumes_unit_strides()) {
                 e.require_vector_order(strip, plan, steps, slow_loop, unfit)?;
             }
-            Ok([steps])
-        };
-        let [steps] = self.unless_nest_is_safe(|_| Ok([row_steps]), tests)?;
+            counts[0] = steps;
+            Ok(())
+        })?;
+        let [steps] = counts;
         self.is_nest_safe = is_nest_safe;
         if let Some(plan) = vector.filter(|plan| plan.assumes_unit_strides()) {
             self.require_vector_order(strip, plan, steps, slow_loop, unfit)?;
@@ -166,9 +172,9 @@ impl Emitter<'_, '_, '_> {
 
     fn short_scalar(&mut self, strip: &mut Strip, unrolling: Unrolling, short: Short) -> Result {
         let none = self.b.i64(0)?;
-        let start = self.joined(&[none], &self.carried_values(strip)?)?;
-        let done = self.block_for(&start)?;
-        self.scalar_strip(strip, &start, unrolling, short.count, done)?;
+        let start = self.prefixed(none, self.carried_values(strip)?)?;
+        let done = self.block_for(start)?;
+        self.scalar_strip(strip, start, unrolling, short.count, done)?;
         if self.b.start(done) {
             let state = self.params(done)?;
             self.finish(strip, short.count, &state[1..], short.is_spent, short.long)?;
@@ -181,21 +187,21 @@ impl Emitter<'_, '_, '_> {
         self.count(Counter::VectorStrips)?;
         let start = self.b.i64(0)?;
         let state = self.begin_accumulators(strip, plan, piece.lanes(), piece.lanes())?;
-        let stopped = self.block_for(&self.joined(&[start], &self.carried_values(strip)?)?)?;
+        let stopped = self.block_for(self.prefixed(start, self.carried_values(strip)?)?)?;
         let found = self.block_for(&[start])?;
         let on_exit = if plan.only_searches() { found } else { unfit };
-        let run = Run { on_exit, locates_exit: on_exit == found, ..Run::plain(piece, start, count) };
-        let (len, state) = self.piece(strip, plan, run, &state)?;
-        let carried = self.end_accumulators(strip, plan, len, &state)?;
+        let mut run = Run { on_exit, locates_exit: on_exit == found, ..Run::plain(piece, start, count) };
+        let (state, len) = (self.piece(strip, plan, &mut run, state)?, run.len);
+        let carried = self.end_accumulators(strip, plan, len, state)?;
         if len != count {
             let is_whole = self.b.binary(Op::Eq, len, count)?;
-            self.b.require(is_whole, stopped, &self.joined(&[len], &carried)?)?;
+            self.require(is_whole, stopped, len, carried)?;
         }
-        self.finish(strip, count, &carried, is_spent, long)?;
+        self.finish(strip, count, carried, is_spent, long)?;
         if self.b.start(found) {
             let skipped = self.b.params(found)[0];
             let carried = self.end_accumulators(strip, plan, skipped, &[])?;
-            self.b.jump(stopped, &self.joined(&[skipped], &carried)?)?;
+            self.jump(stopped, skipped, carried)?;
         }
         if self.b.start(stopped) { self.hand_over(strip, 1, long) } else { Ok(()) }
     }

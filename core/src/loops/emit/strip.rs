@@ -1,9 +1,9 @@
 //! The predictable values of one strip, computed from the variables at its start, and the way out at its end.
 
 use super::{Emitter, Round};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box};
 use crate::ir::{Block, Lane, Op, Value};
-use crate::loops::analysis::{Analysis, Evolution, Finish, Limit, Term};
+use crate::loops::analysis::{Analysis, Finish, Limit, Term};
 use crate::loops::arithmetic::{Stride, Words};
 use crate::stop::Result;
 
@@ -24,17 +24,24 @@ pub struct Strip<'s> {
 }
 
 impl<'s> Strip<'s> {
-    pub fn new(analysis: &'s Analysis<'s>, variables: &'s [Value], arena: Arena<'s>) -> Result<Self> {
+    pub fn new(analysis: &'s Analysis<'s>, variables: &'s [Value], arena: Arena<'s>) -> Result<Box<'s, Self>> {
         let (known, starts) =
             (arena.filled(analysis.l.size(), [Value::NONE; 2])?, arena.filled(analysis.streams.len(), Value::NONE)?);
         let fixed_loads = arena.filled(analysis.accesses.len(), Value::NONE)?;
-        Ok(Strip { analysis, variables, imports: &[], known, pointers: arena.copy(starts)?, starts, fixed_loads })
+        arena.boxed(Strip {
+            analysis,
+            variables,
+            imports: &[],
+            known,
+            pointers: arena.copy(starts)?,
+            starts,
+            fixed_loads,
+        })
     }
 
     /// The variables that only running the iterations can tell.
-    pub fn carried(&self) -> impl Iterator<Item = Value> + use<'s> {
-        let analysis = self.analysis;
-        analysis.l.variables().iter().copied().filter(|&variable| !analysis.evolution(variable).is_predictable())
+    pub fn carried(&self) -> &'s [Value] {
+        &self.analysis.carried
     }
 
     pub fn initial(&self, variable: Value) -> Value {
@@ -56,7 +63,7 @@ impl<'e> Emitter<'e, '_, '_> {
     fn evaluate(&mut self, strip: &mut Strip, value: Value, iteration: usize) -> Result<Value> {
         let (l, f, value) = (strip.analysis.l, self.l.f, strip.analysis.resolve(value));
         let Some(slot) = l.slot(value) else {
-            return Ok(strip.imports.iter().find(|pair| pair.0 == value).map_or(self.copier.get(value), |pair| pair.1));
+            return Ok(self.import(strip.imports, value));
         };
         if l.is_variable(value) {
             return if iteration == 0 { Ok(strip.initial(value)) } else { self.second_of_variable(strip, value) };
@@ -66,7 +73,8 @@ impl<'e> Emitter<'e, '_, '_> {
             for &arg in f.args(value) {
                 args.try_push(self.evaluate(strip, arg, iteration)?)?;
             }
-            strip.known[slot][iteration] = self.b.emit(f[value].op, f.ty(value), &args, f[value].imm)?;
+            let inst = &f[value];
+            strip.known[slot][iteration] = self.b.emit(inst.op, inst.ty, &args, inst.imm)?;
         }
         Ok(strip.known[slot][iteration])
     }
@@ -90,7 +98,7 @@ impl<'e> Emitter<'e, '_, '_> {
     /// A predictable value in iteration `j`.
     pub fn at(&mut self, strip: &mut Strip, value: Value, j: Value) -> Result<Value> {
         let first = self.first(strip, value)?;
-        if strip.analysis.evolution(value) == Evolution::Fixed || self.b.constant(j) == Some(0) {
+        if strip.analysis.is_fixed(value) || self.b.constant(j) == Some(0) {
             return Ok(first);
         }
         let (stride, j) = (self.stride(strip, value)?, self.b.resize(j, self.l.f.ty(value).lane(), true)?);
@@ -137,17 +145,18 @@ impl<'e> Emitter<'e, '_, '_> {
         self.b.binary(Op::Add, base, scaled)
     }
 
-    pub fn carried_values(&self, strip: &Strip) -> Result<Vec<'e, Value>> {
-        self.arena.collect(strip.carried().map(|variable| strip.initial(variable)))
+    pub fn carried_values(&self, strip: &Strip) -> Result<&'e [Value]> {
+        let values = self.arena.copy(strip.carried())?;
+        values.iter_mut().for_each(|value| *value = strip.initial(*value));
+        Ok(values)
     }
 
     /// All the variables before iteration `j`, given the carried ones.
-    pub fn variables_at(&mut self, strip: &mut Strip, j: Value, carried: &[Value]) -> Result<Vec<'e, Value>> {
-        let (mut variables, mut carried) = (self.arena.with_capacity(strip.variables.len())?, carried.iter());
-        for &variable in strip.analysis.l.variables() {
-            let given =
-                if strip.analysis.evolution(variable).is_predictable() { None } else { carried.next().copied() };
-            variables.try_push(given.map_or_else(|| self.at(strip, variable, j), Ok)?)?;
+    pub fn variables_at(&mut self, strip: &mut Strip, j: Value, carried: &[Value]) -> Result<&'e [Value]> {
+        let (variables, mut carried) = (self.arena.copy(strip.analysis.l.variables())?, carried.iter());
+        for variable in variables.iter_mut() {
+            let given = if strip.analysis.is_predictable(*variable) { None } else { carried.next().copied() };
+            *variable = given.map_or_else(|| self.at(strip, *variable, j), Ok)?;
         }
         Ok(variables)
     }
@@ -165,21 +174,22 @@ impl<'e> Emitter<'e, '_, '_> {
         let (l, f) = (self.l, self.l.f);
         let (variables, none) = (self.variables_at(strip, count, carried)?, self.b.i64(0)?);
         let Some(Finish { block, is_at_bottom, .. }) = strip.analysis.finish else {
-            return self.go_round(round, &variables, none);
+            return self.go_round(round, variables, none);
         };
-        let (successors, condition) = (f.successors(block), f.args(f[block].terminator)[0]);
-        let landing = successors[usize::from(l.holds(successors[0]))];
+        let (successors, condition) = (f.successors(block), f.condition(block));
+        let stays_if_true = l.holds(successors[0]);
+        let landing = successors[usize::from(stays_if_true)];
         if is_at_bottom {
-            self.map_last_iteration(strip, count, &variables, condition, landing)?;
+            self.map_last_iteration(strip, count, variables, condition, landing)?;
         } else {
-            l.variables().iter().zip(&variables).for_each(|(&old, &new)| self.copier.set(old, new));
+            l.variables().iter().zip(variables).for_each(|(&old, &new)| self.copier.set(old, new));
             let mut pure = f.body(block).iter().filter(|&&value| f[value].op != Op::Poll);
             pure.try_for_each(|&value| self.copier.copy(self.b, value).map(drop))?;
         }
         if !is_spent {
             let condition = self.copier.get(condition);
-            let leaves = if l.holds(successors[0]) { self.b.unary(Op::Not, condition)? } else { condition };
-            self.b.require(leaves, round.block, &self.joined(&variables, &[none, round.fuel])?)?;
+            let leaves = if stays_if_true { self.b.unary(Op::Not, condition)? } else { condition };
+            self.b.require(leaves, round.block, self.joined(variables, &[none, round.fuel])?)?;
         }
         self.copier.jump(self.b, landing, &[], self.arena)
     }
@@ -194,9 +204,10 @@ impl<'e> Emitter<'e, '_, '_> {
         landing: Block,
     ) -> Result {
         let (l, analysis, last) = (self.l, strip.analysis, self.b.binary_const(Op::Add, count, -1)?);
-        for value in
-            l.escapes_to(landing).chain(l.f.args(test).iter().copied()).filter(|&value| l.slot(value).is_some())
-        {
+        let mut needed = self.arena.vec();
+        l.escapes_to(landing).try_for_each(|value| needed.try_push(value))?;
+        needed.try_extend_from_slice(l.f.args(test))?;
+        for &value in needed.iter().filter(|&&value| l.slot(value).is_some()) {
             let follows = |&variable: &Value| analysis.resolve(l.next(variable)) == analysis.resolve(value);
             let new = match l.variables().iter().position(follows) {
                 Some(position) => next[position],

@@ -54,7 +54,7 @@ impl<'e> Emitter<'e, '_, '_> {
         // After the main loop, an overlapped edge must find a whole chunk left.
         let reserve = if let Piece::Overlapped { lanes, .. } = edge { lanes } else { 0 };
         let mut main_end = self.b.binary_const(Op::Add, count, 1 - i64::from(pieces.main_lanes + reserve))?;
-        let out = self.block_for(&self.joined(&start[..1], &state)?)?;
+        let out = self.block_for(self.prefixed(start[0], state)?)?;
         let mut head = self.head_len(strip, plan, edge, pieces.aligned)?;
         if pieces.aligned_if_small.is_some() {
             let is_small = self.b.binary_const(Op::LeU, count, SMALL_BYTES / bytes_per_iteration(strip.analysis))?;
@@ -66,39 +66,40 @@ impl<'e> Emitter<'e, '_, '_> {
             let is_short = self.b.binary_const(Op::LeU, count, SHORT.into())?;
             (head, main_end) = (self.b.select(is_short, most, head)?, self.b.select(is_short, start[0], main_end)?);
         }
-        let (edges, params) = self.begin_loop(&self.joined(&[start[0], head, main_end], &state)?)?;
+        let (params, edges) = (self.begin_loop(self.joined(&[start[0], head, main_end], state)?)?, self.b.current());
         let (j, wanted, main_end, state) = (params[0], params[1], params[2], &params[3..]);
         let left = self.b.binary(Op::Sub, count, j)?;
         let has_room =
             if edge.least() == 1 { self.b.binary(Op::LtS, j, count)? } else { self.b.binary(Op::LeS, least, left)? };
-        self.b.require(has_room, out, &self.joined(&[j], state)?)?;
+        self.require(has_room, out, j, state)?;
         let len = self.edge_len(edge, wanted, left)?;
         let locates_exit = plan.only_searches();
         let on_exit = self.b.new_block(if locates_exit { &[Type::I64] } else { &[] })?;
-        let run = Run { on_exit, locates_exit, ..Run::plain(edge, j, len) };
-        let (ran, after) = self.piece(strip, plan, run, state)?;
+        let mut run = Run { on_exit, locates_exit, ..Run::plain(edge, j, len) };
+        let (after, ran) = (self.piece(strip, plan, &mut run, state)?, run.len);
         let next = self.b.binary(Op::Add, j, ran)?;
         if ran != len {
             let is_whole = self.b.binary(Op::Eq, ran, len)?;
-            self.b.require(is_whole, out, &self.joined(&[next], &after)?)?;
+            self.require(is_whole, out, next, after)?;
         }
         let fits_main = self.b.binary(Op::LtS, next, main_end)?;
-        self.b.require(fits_main, edges, &self.joined(&[next, most, main_end], &after)?)?;
-        self.main_loops(strip, plan, pieces, counts, &self.joined(&[next, most, main_end], &after)?, edges)?;
+        let entry = self.joined(&[next, most, main_end], after)?;
+        self.b.require(fits_main, edges, entry)?;
+        self.main_loops(strip, plan, pieces, counts, entry, edges)?;
         if self.b.start(on_exit) {
             let skipped =
                 self.b.params(on_exit).first().copied().map_or(Ok(j), |skipped| self.b.binary(Op::Add, j, skipped))?;
-            self.b.jump(out, &self.joined(&[skipped], state)?)?;
+            self.jump(out, skipped, state)?;
         }
         self.b.start(out);
         let params = self.params(out)?;
         let carried = self.end_accumulators(strip, plan, params[0], &params[1..])?;
-        let state = self.joined(&params[..1], &carried)?;
+        let state = self.prefixed(params[0], carried)?;
         if matches!(edge, Piece::Whole { .. }) || plan.recipe.has_exits() {
             let is_whole = self.b.binary(Op::Eq, params[0], count)?;
-            self.b.require(is_whole, leftover, &state)?;
+            self.b.require(is_whole, leftover, state)?;
         }
-        self.b.jump(done, &state)
+        self.b.jump(done, state)
     }
 
     /// How far the aligned access is, in its first iteration, past a boundary of `alignment` bytes in its direction.
@@ -182,20 +183,20 @@ impl<'e> Emitter<'e, '_, '_> {
         edges: Block,
     ) -> Result {
         let wide = self.widen_accumulators(plan, &entry[3..])?;
-        let state = self.joined(&entry[..1], &wide)?;
-        let after = self.block_for(&self.joined(&entry[2..3], &state)?)?;
+        let state = self.prefixed(entry[0], wide)?;
+        let after = self.block_for(self.prefixed(entry[2], state)?)?;
         let streaming = self.b.new_block(&[])?;
         if let Some(number) = pieces.aligned.filter(|_| pieces.may_stream) {
             self.leave_if_streaming(strip, plan, number, [entry[0], counts.uncapped], streaming)?;
         }
-        self.main_loop(strip, plan, &state, entry[2], (pieces.main_lanes, false), after)?;
+        self.main_loop(strip, plan, state, entry[2], (pieces.main_lanes, false), after)?;
         if self.b.start(streaming) {
-            self.main_loop(strip, plan, &state, entry[2], (pieces.main_lanes, true), after)?;
+            self.main_loop(strip, plan, state, entry[2], (pieces.main_lanes, true), after)?;
         }
         self.b.start(after);
         let params = self.params(after)?;
         let narrow = self.narrow_accumulators(plan, &params[2..])?;
-        self.b.jump(edges, &self.joined(&[params[1], entry[1], params[0]], &narrow)?)
+        self.b.jump(edges, self.joined(&[params[1], entry[1], params[0]], narrow)?)
     }
 
     /// Runs while fewer than `end` iterations are done. If a lane leaves, the edges take over for good, to find it.
@@ -209,16 +210,16 @@ impl<'e> Emitter<'e, '_, '_> {
         after: Block,
     ) -> Result {
         let (on_exit, len) = (self.b.new_block(&[])?, self.b.i64(lanes.into())?);
-        let (header, params) = self.begin_walk(strip, state)?;
-        let run = Run { is_streaming, on_exit, ..Run::plain(Piece::Whole { lanes }, params[0], len) };
-        let (_, state) = self.piece(strip, plan, run, &params[1..])?;
+        let (params, header) = (self.begin_walk(strip, state)?, self.b.current());
+        let mut run = Run { is_streaming, on_exit, ..Run::plain(Piece::Whole { lanes }, params[0], len) };
+        let state = self.piece(strip, plan, &mut run, &params[1..])?;
         let next = self.b.binary(Op::Add, params[0], len)?;
-        let mut state = self.joined(&[next], &state)?;
-        state[0] = self.close_walk(strip, header, &state, lanes.into(), end)?;
-        self.leave_main_loop(end, &state, is_streaming, after)?;
+        let state = self.prefixed(next, state)?;
+        state[0] = self.close_walk(strip, header, state, lanes.into(), end)?;
+        self.leave_main_loop(end, state, is_streaming, after)?;
         if self.b.start(on_exit) {
             let never = self.b.i64(0)?;
-            self.leave_main_loop(never, &params, is_streaming, after)?;
+            self.leave_main_loop(never, params, is_streaming, after)?;
         }
         Ok(())
     }
@@ -227,6 +228,6 @@ impl<'e> Emitter<'e, '_, '_> {
         if is_streaming {
             self.b.emit(Op::Fence, Type::VOID, &[], 0)?;
         }
-        self.b.jump(after, &self.joined(&[end], state)?)
+        self.jump(after, end, state)
     }
 }

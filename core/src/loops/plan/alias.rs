@@ -9,7 +9,7 @@ use crate::ir::Type;
 use crate::loops::analysis::{Access, Analysis};
 use crate::loops::arithmetic::Window;
 use crate::loops::recipe::{Kind, Recipe};
-use crate::loops::{Verdict, refuse};
+use crate::stop::Result;
 
 const MAX_TESTS: usize = 32;
 
@@ -53,15 +53,15 @@ struct Touch<'t> {
     /// Its place in program order.
     number: usize,
     access: &'t Access,
-    layout: Layout,
+    layout: &'t Layout,
 }
 
 impl Touch<'_> {
-    fn place(self) -> (i64, i64) {
+    fn place(&self) -> (i64, i64) {
         (self.access.offset.into(), self.access.ty.bytes().into())
     }
 
-    fn bytes(self) -> Bytes {
+    fn bytes(&self) -> Bytes {
         let (first, size) = self.place();
         Bytes::Stream { number: self.access.stream, stride: self.layout.stride, first, last: first + size - 1 }
     }
@@ -73,18 +73,16 @@ pub(super) fn tests<'a>(
     recipe: &Recipe,
     layouts: &[Layout],
     arena: Arena<'a>,
-) -> Verdict<(Vec<'a, AliasTest>, u32)> {
-    let touches = || {
-        let all = analysis.accesses.iter().zip(layouts).enumerate().map(|(number, (access, &layout))| Touch {
-            number,
-            access,
-            layout,
-        });
-        all.filter(|touch| touch.layout.placed != Placed::Unused)
-    };
+) -> Result<(&'a [AliasTest], u32)> {
+    let mut touches = arena.vec();
+    for (number, (access, layout)) in analysis.accesses.iter().zip(layouts).enumerate() {
+        if layout.placed != Placed::Unused {
+            touches.try_push(Touch { number, access, layout })?;
+        }
+    }
     let (mut tests, mut most_lanes) = (arena.vec(), Type::MAX_LANES);
-    for store in touches().filter(|touch| touch.access.is_store) {
-        for other in touches().filter(|other| !other.access.is_store || other.number > store.number) {
+    for store in touches.iter().filter(|touch| touch.access.is_store) {
+        for other in touches.iter().filter(|other| !other.access.is_store || other.number > store.number) {
             let (earlier, later) = if (other.layout.time, other.number) < (store.layout.time, store.number) {
                 (other, store)
             } else {
@@ -93,28 +91,32 @@ pub(super) fn tests<'a>(
             if store.access.stream == other.access.stream && store.layout.stride == other.layout.stride {
                 most_lanes = most_lanes.min(safe_lanes(earlier, later));
             } else {
-                add(&mut tests, weak_test(earlier, later))?;
+                add(analysis, &mut tests, weak_test(earlier, later))?;
             }
         }
         for node in recipe.nodes() {
             if let Kind::Gather(gather) | Kind::Table(gather, _) = node.kind {
                 if recipe.gathers[usize::from(gather)].extent.is_none() {
-                    return refuse("a load whose address depends on data may see its stores");
+                    return Err(analysis.refuse("a load whose address depends on data may see its stores"));
                 }
-                add(&mut tests, AliasTest::Apart(store.bytes(), Bytes::Table { gather, size: node.lane.bytes() }))?;
+                add(
+                    analysis,
+                    &mut tests,
+                    AliasTest::Apart(store.bytes(), Bytes::Table { gather, size: node.lane.bytes() }),
+                )?;
             }
         }
     }
-    Ok((tests, most_lanes))
+    Ok((tests.into_slice(), most_lanes))
 }
 
 /// The earlier access of an iteration overtakes the later one of that same iteration only if the program has them the other way round.
-fn nearest(earlier: Touch, later: Touch) -> i64 {
+fn nearest(earlier: &Touch, later: &Touch) -> i64 {
     i64::from(earlier.number < later.number)
 }
 
 /// How many lanes can be in flight before the two, which are of one stream, touch a byte out of order.
-fn safe_lanes(earlier: Touch, later: Touch) -> u32 {
+fn safe_lanes(earlier: &Touch, later: &Touch) -> u32 {
     let ((a, a_size), (b, b_size), stride) = (earlier.place(), later.place(), earlier.layout.stride);
     let overlaps = |back: i64| a < b - stride * back + b_size && b - stride * back < a + a_size;
     if stride == 0 {
@@ -122,11 +124,11 @@ fn safe_lanes(earlier: Touch, later: Touch) -> u32 {
     }
     let closest = (b - a) / stride;
     let reach = a_size.max(b_size);
-    let conflict = ((closest - reach).max(nearest(earlier, later))..=closest + reach).find(|&back| overlaps(back));
+    let conflict = ((closest - reach).max(nearest(earlier, later))..closest + reach + 1).find(|&back| overlaps(back));
     conflict.map_or(Type::MAX_LANES, |back| back.min(Type::MAX_LANES.into()) as u32)
 }
 
-fn weak_test(earlier: Touch, later: Touch) -> AliasTest {
+fn weak_test(earlier: &Touch, later: &Touch) -> AliasTest {
     let stride = earlier.layout.stride;
     // A cursor is never ahead of the counter, so to a load made before it, it is a walk that may be any number of steps back.
     let may_lag = later.layout.placed == Placed::Compressed;
@@ -142,39 +144,48 @@ fn weak_test(earlier: Touch, later: Touch) -> AliasTest {
 }
 
 /// Tests of the same two streams merge, which keeps the pairs few.
-fn add(tests: &mut Vec<AliasTest>, new: AliasTest) -> Verdict {
-    match tests.iter_mut().find_map(|old| Some((merged(*old, new)?, old))) {
-        Some((both, old)) => *old = both,
-        None => tests.try_push(new)?,
+fn add(analysis: &Analysis, tests: &mut Vec<AliasTest>, new: AliasTest) -> Result {
+    if !tests.iter_mut().any(|old| old.absorb(&new)) {
+        tests.try_push(new)?;
     }
-    if tests.len() > MAX_TESTS { refuse("too many pairs of its accesses may overlap") } else { Ok(()) }
+    if tests.len() > MAX_TESTS { Err(analysis.refuse("too many pairs of its accesses may overlap")) } else { Ok(()) }
 }
 
-fn merged(old: AliasTest, new: AliasTest) -> Option<AliasTest> {
-    match (old, new) {
-        (AliasTest::Apart(a, b), AliasTest::Apart(c, d)) => Some(AliasTest::Apart(hull(a, c)?, hull(b, d)?)),
-        (
-            AliasTest::Distance { earlier, later, stride, window, may_lag },
-            AliasTest::Distance { window: other, .. },
-        ) => {
-            let with = |window| AliasTest::Distance { earlier, later, stride, window, may_lag };
-            (with(other) == new).then(|| with(window.hull(other)))
+impl AliasTest {
+    /// Widens it to cover `new` too, if that is about the same streams.
+    fn absorb(&mut self, new: &AliasTest) -> bool {
+        match (self, new) {
+            (AliasTest::Apart(a, b), AliasTest::Apart(c, d)) if a.is_like(c) && b.is_like(d) => {
+                a.include(c);
+                b.include(d);
+            }
+            (
+                AliasTest::Distance { earlier, later, stride, window, may_lag },
+                &AliasTest::Distance { earlier: first, later: second, stride: step, window: other, may_lag: lags },
+            ) if (*earlier, *later, *stride, *may_lag) == (first, second, step, lags) => *window = window.hull(other),
+            _ => return false,
         }
-        _ => None,
+        true
     }
 }
 
-fn hull(a: Bytes, b: Bytes) -> Option<Bytes> {
-    match (a, b) {
-        (
-            Bytes::Stream { number, stride, first, last },
-            Bytes::Stream { number: same, stride: equal, first: from, last: to },
-        ) => (number == same && stride == equal).then_some(Bytes::Stream {
-            number,
-            stride,
-            first: first.min(from),
-            last: last.max(to),
-        }),
-        _ => (a == b).then_some(a),
+impl Bytes {
+    /// Whether they differ at most in their ends.
+    fn is_like(&self, other: &Bytes) -> bool {
+        match (*self, *other) {
+            (Bytes::Stream { number, stride, .. }, Bytes::Stream { number: same, stride: equal, .. }) => {
+                number == same && stride == equal
+            }
+            (Bytes::Table { gather, size }, Bytes::Table { gather: same, size: equal }) => {
+                gather == same && size == equal
+            }
+            _ => false,
+        }
+    }
+
+    fn include(&mut self, other: &Bytes) {
+        if let (Bytes::Stream { first, last, .. }, &Bytes::Stream { first: from, last: to, .. }) = (self, other) {
+            (*first, *last) = (from.min(*first), to.max(*last));
+        }
     }
 }

@@ -5,10 +5,11 @@ use super::layout::{Placed, has_records, run_of};
 use crate::costs::{Cost, Costs};
 use crate::ir::{Lane, Op, Shape, Type, Value};
 use crate::legalize::estimate;
-use crate::loops::analysis::{Access, Analysis, Outcome};
+use crate::loops::STRIP;
+use crate::loops::analysis::{Access, Analysis};
 use crate::loops::arithmetic::Stride;
 use crate::loops::recipe::{Fold, Form, Id, Kind, Node, Rule, Style};
-use crate::loops::{STRIP, Verdict, refuse};
+use crate::stop::Result;
 
 /// A branch on data inside the loop, with its share of mispredictions.
 const OPEN_BRANCH: Cost = 8;
@@ -21,7 +22,7 @@ const STORE_LATENCY: Cost = 48;
 pub fn scalar(analysis: &Analysis, costs: &dyn Costs) -> Cost {
     let (l, f) = (analysis.l, analysis.l.f);
     let of_value = |value: Value| match f[value].op {
-        _ if analysis.evolution(value).is_predictable() || analysis.outcome(value) != Outcome::Open => 0,
+        _ if analysis.is_predictable(value) || !analysis.is_open(value) => 0,
         Op::Poll | Op::Addressable | Op::Narrow | Op::ExtendS | Op::ExtendU => 0,
         Op::Store => 2,
         op if op.is_lanewise() => {
@@ -42,7 +43,7 @@ pub fn require_gain(
     (lanes, cost): (u32, Cost),
     distance: u32,
     costs: &dyn Costs,
-) -> Verdict {
+) -> Result {
     let scalar = scalar(analysis, costs);
     // A core runs more scalar instructions at once than vector ones.
     let gains = |cost: Cost| 4 * cost < 3 * scalar * lanes;
@@ -57,11 +58,11 @@ pub fn require_gain(
         _ => 0,
     });
     if scalar < hidden.sum() {
-        refuse("its float reduction must keep its order; #[reassoc] would allow vectors")
+        Err(analysis.refuse("its float reduction must keep its order; #[reassoc] would allow vectors"))
     } else if !gains(cost) {
-        refuse("vector code would be no faster on this target")
+        Err(analysis.refuse("vector code would be no faster on this target"))
     } else if !gains((STORE_LATENCY + LATENCY * cost) * lanes / distance) {
-        refuse("an iteration needs what one just before it stored")
+        Err(analysis.refuse("an iteration needs what one just before it stored"))
     } else {
         Ok(())
     }
@@ -89,7 +90,7 @@ pub fn scalar_reach(analysis: &Analysis, costs: &dyn Costs) -> i64 {
 pub fn scalar_unroll(analysis: &Analysis) -> u32 {
     let f = analysis.l.f;
     let weight = |value: Value| match f[value].op {
-        _ if analysis.evolution(value).is_predictable() || analysis.outcome(value) != Outcome::Open => 0,
+        _ if analysis.is_predictable(value) || !analysis.is_open(value) => 0,
         Op::Poll => 0,
         // A comparison is fused with its branch, or gone with it.
         op if op.shape() == Shape::IntTest => 0,
@@ -107,13 +108,7 @@ pub fn scalar_unroll(analysis: &Analysis) -> u32 {
 
 pub fn style(analysis: &Analysis, costs: &dyn Costs) -> Style {
     let f = analysis.l.f;
-    let carries = |lane: Lane| {
-        analysis
-            .l
-            .variables()
-            .iter()
-            .any(|&variable| f.ty(variable).lane() == lane && !analysis.evolution(variable).is_predictable())
-    };
+    let carries = |lane: Lane| analysis.carried.iter().any(|&variable| f.ty(variable).lane() == lane);
     let register = |lane: Lane| Type::new(lane, costs.vector_bits() / lane.bits());
     let extreme = |op: Op| estimate(costs, op, register(Lane::F32), register(Lane::F32));
     Style {
@@ -146,7 +141,7 @@ pub fn vector(analysis: &Analysis, plan: &VectorPlan, lanes: u32, costs: &dyn Co
         _ => 1,
     };
     let carried = plan.recipe.carried.iter().map(|carried| of_rule(carried.rule, carried.lane));
-    plan.recipe.nodes().map(|node| model.node(node)).chain(carried).sum()
+    plan.recipe.nodes().map(|node| model.node(node)).sum::<Cost>() + carried.sum::<Cost>()
 }
 
 struct Model<'m> {
@@ -173,7 +168,7 @@ impl Model<'_> {
     fn node(&self, node: &Node) -> Cost {
         let (graph, ty) = (&self.plan.recipe.graph, Type::new(node.lane, self.lanes));
         match node.kind {
-            Kind::Const(_) | Kind::Fixed(_) | Kind::Once(_) | Kind::Variable(_) => 0,
+            Kind::Const | Kind::Fixed(_) | Kind::Once(_) | Kind::Variable(_) => 0,
             _ if node.is_uniform => 0,
             Kind::Counter(_) | Kind::Shifted(_) => 2 * self.registers(node.lane),
             Kind::InRange(_) => 3 * self.registers(Lane::I32),

@@ -6,7 +6,7 @@ use crate::ir::{Op, Type};
 use crate::loops::analysis::{Access, Analysis, Evolution};
 use crate::loops::arithmetic::Stride;
 use crate::loops::recipe::{Home, Id, Kind, Recipe};
-use crate::loops::{Verdict, refuse};
+use crate::stop::Result;
 
 /// Wider records waste most of what is loaded.
 const MAX_FIELDS: i64 = 8;
@@ -70,7 +70,7 @@ pub(super) fn lay_out<'a>(
     recipe: &Recipe,
     setting: Setting,
     arena: Arena<'a>,
-) -> Verdict<&'a [Layout]> {
+) -> Result<&'a [Layout]> {
     let layouts = arena.filled(analysis.accesses.len(), Layout::new(Placed::Unused, 0))?;
     for (time, node) in recipe.nodes().enumerate() {
         if let Kind::Once(number) | Kind::Load(number) | Kind::Store(number) = node.kind {
@@ -98,7 +98,7 @@ pub(super) fn lay_out<'a>(
 pub fn run_of(placed: Placed, access: &Access, has_masks: bool) -> Option<u32> {
     let Placed::Record { fields, used, .. } = placed else { return None };
     let run = used.trailing_ones();
-    let is_one_integer = run == used.count_ones() && run.is_power_of_two() && run * access.ty.bytes() <= 8;
+    let is_one_integer = u32::from(used) >> run == 0 && run.is_power_of_two() && run * access.ty.bytes() <= 8;
     (access.is_store && !has_masks && run < u32::from(fields) && is_one_integer).then_some(run)
 }
 
@@ -106,7 +106,7 @@ fn can_mask(op: Op, element: Type, setting: Setting) -> bool {
     setting.costs.masked_cost(op, element.with_lanes(setting.costs.vector_bits() / element.bits())).is_some()
 }
 
-fn place(analysis: &Analysis, access: &Access, is_masked: bool, setting: Setting) -> Verdict<Layout> {
+fn place(analysis: &Analysis, access: &Access, is_masked: bool, setting: Setting) -> Result<Layout> {
     let size = i64::from(access.ty.bytes());
     let evolution = analysis.stream(access).evolution;
     // Masks that are not cheap are not trusted to keep an access off an unmapped page either.
@@ -118,37 +118,37 @@ fn place(analysis: &Analysis, access: &Access, is_masked: bool, setting: Setting
         is_masked && !is_maskable || is_compressed && setting.costs.cost(Op::Compress, register, register).is_none();
     let rises_densely = evolution.stride() == Some(Stride::Known(size));
     if is_by_lanes && !(is_masked && access.is_store && rises_densely && !setting.has_masks) {
-        return refuse(if is_masked {
+        return Err(analysis.refuse(if is_masked {
             "it has a conditional access that this target cannot mask"
         } else {
             "this target cannot compress such elements"
-        });
+        }));
     }
     let (placed, stride) = match evolution {
         Evolution::Fixed => (Placed::Fixed, 0),
         Evolution::Linear(Stride::Runtime(())) => (Placed::Dense, size),
         Evolution::Linear(Stride::Known(stride)) if stride.abs() == size => (Placed::Dense, stride),
         Evolution::Linear(Stride::Known(stride)) if stride % size != 0 => {
-            return refuse("its stride is no multiple of its elements");
+            return Err(analysis.refuse("its stride is no multiple of its elements"));
         }
         Evolution::Linear(Stride::Known(stride)) if stride.abs() / size > MAX_FIELDS => {
-            return refuse("its stride is too wide");
+            return Err(analysis.refuse("its stride is too wide"));
         }
         Evolution::Linear(_) if is_masked && !setting.has_masks || !access.is_unguarded => {
-            return refuse("it has a conditional access with a stride");
+            return Err(analysis.refuse("it has a conditional access with a stride"));
         }
         Evolution::Linear(Stride::Known(stride)) => {
             (Placed::Record { fields: (stride.abs() / size) as u8, field: 0, used: 0 }, stride)
         }
         Evolution::Cursor { .. } if rises_densely && access.is_store => (Placed::Compressed, size),
-        _ => return refuse("an address moves as the data says"),
+        _ => return Err(analysis.refuse("an address moves as the data says")),
     };
     let is_assumed = evolution == Evolution::Linear(Stride::Runtime(()));
     Ok(Layout { is_assumed, is_by_lanes, ..Layout::new(placed, stride) })
 }
 
 /// Makes a group of the lowest access that is like number `seed` and has none yet, and of those in its record.
-fn group(analysis: &Analysis, layouts: &mut [Layout], seed: usize, setting: Setting) -> Verdict {
+fn group(analysis: &Analysis, layouts: &mut [Layout], seed: usize, setting: Setting) -> Result {
     let (like, stride) = (&analysis.accesses[seed], layouts[seed].stride.abs());
     let size = i64::from(like.ty.bytes());
     while let Placed::Record { fields, used: 0, .. } = layouts[seed].placed {
@@ -157,22 +157,23 @@ fn group(analysis: &Analysis, layouts: &mut [Layout], seed: usize, setting: Sett
                 && matches!(layout.placed, Placed::Record { used: 0, .. })
         };
         let open = || analysis.accesses.iter().zip(&*layouts).filter(is_open);
-        let start = open().map(|(access, _)| access.offset).min().unwrap_or(like.offset);
+        let start = open().fold(like.offset, |start, (access, _)| start.min(access.offset));
         let field_of = |access: &Access| {
             Some(i64::from(access.offset - start)).filter(|at| at % size == 0 && *at < stride).map(|at| at / size)
         };
-        let members = || open().filter_map(|(access, layout)| Some((field_of(access)?, layout.time)));
-        let used = members().fold(0u8, |used, (field, _)| used | 1 << field);
-        let last = members().map(|(_, time)| time).max().unwrap_or(0);
-        if like.is_store && used.count_ones() as usize != members().count() {
-            return refuse("it stores to one field twice");
+        let (mut used, mut last) = (0u8, 0);
+        for (field, time) in open().filter_map(|(access, layout)| Some((field_of(access)?, layout.time))) {
+            if like.is_store && used >> field & 1 != 0 {
+                return Err(analysis.refuse("it stores to one field twice"));
+            }
+            (used, last) = (used | 1 << field, last.max(time));
         }
-        let has_gaps = like.is_store && used.count_ones() != u32::from(fields);
+        let has_gaps = like.is_store && used.trailing_ones() != u32::from(fields);
         if has_gaps
             && !can_mask(Op::Store, like.ty, setting)
             && run_of(Placed::Record { fields, field: 0, used }, like, false).is_none()
         {
-            return refuse("its stores leave gaps that this target cannot mask");
+            return Err(analysis.refuse("its stores leave gaps that this target cannot mask"));
         }
         for (access, layout) in analysis.accesses.iter().zip(layouts.iter_mut()) {
             if let Some(field) = field_of(access).filter(|_| is_open(&(access, layout))) {

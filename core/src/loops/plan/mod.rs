@@ -16,15 +16,14 @@ pub use records::{Group, Rolled};
 use super::analysis::{Analysis, Bound, Policy, Purpose, Split};
 use super::forest::Loop;
 use super::recipe::{Kind, Recipe, Rule};
-use super::{Refusal, Verdict, refuse};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::costs::Costs;
 use crate::ir::{Lane, Op, Type};
 use crate::options::{Alias, Opt, Options};
 use crate::stop::Result;
 
 pub struct Plan<'a> {
-    pub l: Loop<'a>,
+    pub l: &'a Loop<'a>,
     /// A strip runs the first whose assumptions hold.
     pub versions: Vec<'a, Version<'a>>,
     /// A version that assumes nothing, if only short loops use it.
@@ -39,9 +38,9 @@ pub struct Plan<'a> {
 
 /// The loop under one set of assumptions about its counters and invariants.
 pub struct Version<'a> {
-    pub analysis: Analysis<'a>,
+    pub analysis: Box<'a, Analysis<'a>>,
     /// Or why there is none.
-    pub vector: core::result::Result<VectorPlan<'a>, &'static str>,
+    pub vector: core::result::Result<Box<'a, VectorPlan<'a>>, &'static str>,
     /// How often the scalar loop is unrolled, or 0 if there is no scalar loop.
     pub unroll: u32,
     /// How many copies of the body a short scalar loop has. A core takes one branch a cycle, but can pass several.
@@ -53,10 +52,10 @@ pub struct Version<'a> {
 }
 
 pub struct VectorPlan<'a> {
-    pub recipe: Recipe<'a>,
+    pub recipe: Box<'a, Recipe<'a>>,
     /// By access.
     pub layouts: &'a [Layout],
-    pub alias_tests: Vec<'a, AliasTest>,
+    pub alias_tests: &'a [AliasTest],
     pub pieces: Pieces,
     /// Lanes hold the iterations from last to first, as falling accesses lie in memory.
     pub is_mirrored: bool,
@@ -76,17 +75,18 @@ struct Setting<'s> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(l: Loop<'a>, costs: &dyn Costs, options: &Options, arena: Arena<'a>) -> Result<Self> {
+    pub fn new(l: &'a Loop<'a>, costs: &dyn Costs, options: &Options, arena: Arena<'a>) -> Result<Self> {
         let bytes = Type::new(Lane::I8, costs.vector_bits() / 8);
         let has_masks = options.opt == Opt::Full && costs.masked_cost(Op::Store, bytes).is_some();
         let setting = Setting { costs, options, has_masks };
-        let mut versions = arena.with_capacity(1)?;
+        let mut versions = arena.vec();
         let mut heavy = Version::new(l, Split::Heavy, setting, arena)?;
         let nest = Nest::new(&heavy, setting, arena)?;
         if let (Some(Nest { jam: Some(_), .. }), Ok(vector)) = (&nest, &mut heavy.vector) {
             // Single rows are now the rare case, and the code is large enough.
             heavy.unroll = heavy.unroll.min(1);
-            vector.pieces.short = vector.pieces.short.last().copied().into_iter().collect();
+            vector.pieces.short.reverse();
+            vector.pieces.short.truncate(1);
         }
         let (splits, splits_range) = (heavy.analysis.splits, heavy.splits_range());
         let can_be_light = splits == 1 && heavy.analysis.has_long_other_side;
@@ -119,33 +119,31 @@ impl<'a> Plan<'a> {
 
     /// The versions that try in turn to run a whole short loop, if the loop is counted. A table is often shorter than
     /// its index's type allows, so a version that needs it longer has a second.
-    pub fn short_versions(&self) -> impl Iterator<Item = &Version<'a>> {
+    pub fn short_versions(&self) -> [Option<&Version<'a>>; 2] {
         let is_able =
             |version: &&Version| !version.splits_range() && version.analysis.bounds.iter().any(Bound::is_exit);
         let mut able = self.versions.iter().chain(&self.spare).filter(is_able);
         let first = able.next();
-        first.into_iter().chain(first.filter(|first| !first.analysis.ceilings.is_empty()).and_then(|_| able.next()))
+        [first, first.filter(|first| !first.analysis.ceilings.is_empty()).and_then(|_| able.next())]
     }
 }
 
 impl<'a> Version<'a> {
-    fn new(l: Loop<'a>, split: Split, setting: Setting, arena: Arena<'a>) -> Result<Self> {
+    fn new(l: &'a Loop<'a>, split: Split, setting: Setting, arena: Arena<'a>) -> Result<Self> {
         let analysis = Analysis::new(l, Policy { split, has_masks: setting.has_masks }, arena)?;
         let vector = match VectorPlan::new(&analysis, setting, arena) {
             Ok(vector) => Ok(vector),
-            Err(Refusal::Because(why)) => Err(why),
-            Err(Refusal::Failed(error)) => return Err(error),
+            Err(stopped) => Err(analysis.refusal(stopped)?),
         };
+        let scalar_unroll = cost::scalar_unroll(&analysis);
         let unroll = match &vector {
-            Err(_) => cost::scalar_unroll(&analysis),
-            Ok(vector) if vector.is_speculative() && setting.options.alias == Alias::Multiversion => {
-                cost::scalar_unroll(&analysis)
-            }
+            Err(_) => scalar_unroll,
+            Ok(vector) if vector.is_speculative() && setting.options.alias == Alias::Multiversion => scalar_unroll,
             Ok(vector) => u32::from(matches!(vector.pieces.edge, Piece::Whole { .. }) || vector.assumes_unit_strides()),
         };
         let strip = cost::strip(&analysis, setting.costs);
         let most_for_scalar = if vector.is_ok() { cost::scalar_reach(&analysis, setting.costs) } else { strip };
-        let short_copies = cost::scalar_unroll(&analysis).div_ceil(2).min(if l.is_inside_another() { 2 } else { 4 });
+        let short_copies = scalar_unroll.div_ceil(2).min(if l.is_inside_another() { 2 } else { 4 });
         Ok(Version { analysis, vector, unroll, short_copies, most_for_scalar, strip })
     }
 
@@ -156,23 +154,23 @@ impl<'a> Version<'a> {
 }
 
 impl<'a> VectorPlan<'a> {
-    fn new(analysis: &Analysis, setting: Setting, arena: Arena<'a>) -> Verdict<Self> {
+    fn new(analysis: &Analysis, setting: Setting, arena: Arena<'a>) -> Result<Box<'a, Self>> {
         if setting.options.opt != Opt::Full {
-            return refuse("the vectorizer is off");
+            return Err(analysis.refuse("the vectorizer is off"));
         }
         let recipe = Recipe::new(analysis, cost::style(analysis, setting.costs), arena)?;
         if analysis.l.f.traits.has_unchecked && may_load_ahead(analysis, &recipe) {
-            return refuse("an unchecked raw load cannot be made ahead of its iteration");
+            return Err(analysis.refuse("an unchecked raw load cannot be made ahead of its iteration"));
         }
         let layouts = layout::lay_out(analysis, &recipe, setting, arena)?;
         let (alias_tests, most_lanes) = alias::tests(analysis, &recipe, layouts, arena)?;
         if setting.options.alias == Alias::Never && !alias_tests.is_empty() {
-            return refuse("its accesses may overlap, and alias=never allows no test");
+            return Err(analysis.refuse("its accesses may overlap, and alias=never allows no test"));
         }
-        let is_chained = recipe.carried.iter().any(|carried| carried.rule.is_chained());
+        let is_chained = recipe.has_rule(|rule| rule.is_chained());
         let is_mirrored = !is_chained && layout::mostly_falls(analysis, layouts);
         let (pieces, register_bits) = (Pieces::default(), setting.costs.vector_bits());
-        let mut plan = VectorPlan {
+        let mut plan = arena.boxed(VectorPlan {
             recipe,
             layouts,
             alias_tests,
@@ -181,7 +179,7 @@ impl<'a> VectorPlan<'a> {
             is_chained,
             register_bits,
             has_masks: setting.has_masks,
-        };
+        })?;
         plan.pieces = pieces::choose(analysis, &plan, most_lanes, setting)?;
         Ok(plan)
     }
@@ -206,16 +204,16 @@ impl<'a> VectorPlan<'a> {
 
     /// Whether a lane may leave the loop other than by a trap.
     pub fn leaves_early(&self) -> bool {
-        self.recipe.has(|kind| kind == Kind::Exit { is_trap: false })
+        self.recipe.has(|node| matches!(node.kind, Kind::Exit { is_trap: false }))
     }
 
     /// Whether iterations change nothing but counters, and all exits are tested at once, so that those before the first
     /// lane that leaves can be skipped.
     pub fn only_searches(&self) -> bool {
-        self.recipe.carried.iter().all(|carried| matches!(carried.rule, Rule::Unchanged | Rule::LastOf(_)))
-            && self.recipe.nodes().all(|node| match node.kind {
-                Kind::Load(_) | Kind::Gather(_) => node.args[1].present().is_none(),
-                kind => !matches!(kind, Kind::Store(_)),
+        !self.recipe.has_rule(|rule| !matches!(rule, Rule::Unchanged | Rule::LastOf(_)))
+            && !self.recipe.has(|node| match node.kind {
+                Kind::Load(_) | Kind::Gather(_) => node.args[1].present().is_some(),
+                kind => matches!(kind, Kind::Store(_)),
             })
     }
 }

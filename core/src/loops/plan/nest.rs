@@ -5,9 +5,9 @@
 //! If each row only updates the same memory, several can also be *jammed* into one pass over it.
 
 use super::{Piece, Pieces, Placed, Setting, VectorPlan, Version, pieces};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::ir::{Effect, Lane, Op, Value};
-use crate::loops::analysis::{Access, Analysis, Bound, Evolution, Limit, Outcome, Policy, Split, Term};
+use crate::loops::analysis::{Access, Analysis, Bound, Evolution, Limit, Policy, Split, Term};
 use crate::loops::arithmetic::Stride;
 use crate::stop::Result;
 
@@ -17,7 +17,7 @@ pub const JAM: u32 = 4;
 const DEPTH: u32 = 6;
 
 pub struct Nest<'a> {
-    pub outer: Analysis<'a>,
+    pub outer: Box<'a, Analysis<'a>>,
     /// The outer loop's values that the inner one needs, each after its operands.
     pub imports: Vec<'a, Value>,
     pub jam: Option<Jam>,
@@ -35,7 +35,7 @@ impl<'a> Nest<'a> {
         let Some(l) = inner.l.enclosing().filter(|_| inner.splits == 0 && inner.lookups.is_empty()) else {
             return Ok(None);
         };
-        let outer = Analysis::new(l, Policy { split: Split::None, has_masks: false }, arena)?;
+        let outer = Analysis::new(arena.boxed(l)?.into_ref(), Policy { split: Split::None, has_masks: false }, arena)?;
         let mut nest = Nest { outer, imports: arena.vec(), jam: None };
         for &(condition, truth, _) in inner.requirements.iter() {
             let is_fixed = nest.drift(inner, condition, DEPTH) == Evolution::Fixed;
@@ -58,24 +58,23 @@ impl<'a> Nest<'a> {
             |operand: Value| depth.checked_sub(1).map_or(Evolution::Varying, |depth| self.drift(inner, operand, depth));
         match l.f[value].op {
             _ if l.slot(value).is_none() => self.outer.evolution(value),
-            _ if !inner.evolution(value).is_predictable() => Evolution::Varying,
+            _ if !inner.is_predictable(value) => Evolution::Varying,
             _ if inner.evolution(value) == Evolution::Linear(Stride::Runtime(()))
                 && !keeps_its_stride(inner, value, &of) =>
             {
                 Evolution::Varying
             }
-            Op::Param => of(l.incoming(l.preheader(), value)),
+            Op::Param => of(l.initial(value)),
             _ if l.f.args(value).iter().all(|&arg| of(arg) == Evolution::Fixed) => Evolution::Fixed,
             // Only a value that moves within a row has a bound against wrapping.
-            Op::ExtendS | Op::ExtendU if inner.evolution(value) == Evolution::Fixed => Evolution::Varying,
-            _ if l.f.ty(value).is_int() && !l.f.ty(value).is_vector() => Evolution::of_operation(l.f, value, of),
+            Op::ExtendS | Op::ExtendU if inner.is_fixed(value) => Evolution::Varying,
+            _ if l.f.ty(value).is_int() && !l.f.ty(value).is_vector() => Evolution::of_operation(l.f, value, &of),
             _ => Evolution::Varying,
         }
     }
 
     pub fn term_drift(&self, inner: &Analysis, term: Term) -> Evolution {
-        let is_unbounded =
-            inner.l.f.ty(term.value).lane() != Lane::I64 && inner.evolution(term.value) == Evolution::Fixed;
+        let is_unbounded = inner.l.f.ty(term.value).lane() != Lane::I64 && inner.is_fixed(term.value);
         match self.drift(inner, term.value, DEPTH) {
             Evolution::Linear(_) if is_unbounded => Evolution::Varying,
             drift => drift,
@@ -117,17 +116,16 @@ impl<'a> Nest<'a> {
             f.args(user).iter().filter_map(|&arg| outer.l.slot(arg)).for_each(|slot| is_needed[slot] = true);
         };
         inner.instructions().for_each(|user| mark(is_needed, user));
-        inner.l.blocks().for_each(|block| mark(is_needed, f[block].terminator));
+        inner.l.blocks.iter().for_each(|&block| mark(is_needed, f[block].terminator));
         mark(is_needed, f[inner.l.preheader()].terminator);
-        let mut values = arena.with_capacity(outer.l.size())?;
+        let mut values = arena.vec();
         for &block in &outer.blocks {
-            values.try_extend_from_slice(f.params(block))?;
-            values.try_extend_from_slice(f.body(block))?;
+            values.try_extend_from_slice(f.values_of(block))?;
         }
         for &value in values.iter().rev() {
             if outer.l.slot(value).is_some_and(|slot| is_needed[slot]) {
                 self.imports.try_push(value)?;
-                if !outer.evolution(value).is_predictable() && f[value].op != Op::Load {
+                if !outer.is_predictable(value) && f[value].op != Op::Load {
                     mark(is_needed, value);
                 }
             }
@@ -149,15 +147,14 @@ impl<'a> Nest<'a> {
         };
         let is_idle = |value: Value| match f[value].op {
             Op::Poll => true,
-            Op::Check => outer.outcome(value) != Outcome::Open,
+            Op::Check => !outer.is_open(value),
             Op::Load => outer
                 .access(value)
                 .is_some_and(|access| access.is_unguarded && outer.stream(access).evolution.is_predictable()),
             op => op.effect() == Effect::Pure && op != Op::LazyBox && !op.has_data(),
         };
         let is_straight = |analysis: &Analysis| {
-            analysis.blocks.iter().all(|&block| analysis.successors(block).len() == 1)
-                && analysis.l.variables().iter().all(|&variable| analysis.evolution(variable).is_predictable())
+            analysis.blocks.iter().all(|&block| analysis.successors(block).len() == 1) && analysis.carried.is_empty()
         };
         let can_jam = plan.layouts[number].placed == Placed::Dense
             && self.stream_drift(inner, store.stream) == Evolution::Fixed
@@ -169,7 +166,7 @@ impl<'a> Nest<'a> {
             && is_straight(inner)
             && is_straight(outer)
             && outer.instructions().all(is_idle)
-            && self.imports.iter().all(|&value| f[value].op != Op::Param || outer.evolution(value).is_predictable());
+            && self.imports.iter().all(|&value| f[value].op != Op::Param || outer.is_predictable(value));
         let pieces = can_jam.then(|| pieces::jammed(inner, plan, JAM, setting)).flatten()?;
         Some(Jam { store: number as u8, pieces })
     }
@@ -178,8 +175,7 @@ impl<'a> Nest<'a> {
 /// Whether a value's run-time stride is the same in all rows, provided that those of its operands are.
 fn keeps_its_stride(inner: &Analysis, value: Value, drift: &dyn Fn(Value) -> Evolution) -> bool {
     let (l, f) = (inner.l, inner.l.f);
-    let is_steady =
-        |&operand: &Value| inner.evolution(operand) != Evolution::Fixed || drift(operand) == Evolution::Fixed;
+    let is_steady = |&operand: &Value| !inner.is_fixed(operand) || drift(operand) == Evolution::Fixed;
     match f[value].op {
         Op::Param => f
             .matches(l.next(value), Op::Add)

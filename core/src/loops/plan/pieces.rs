@@ -8,7 +8,7 @@ use crate::costs::Cost;
 use crate::ir::Lane;
 use crate::loops::analysis::Analysis;
 use crate::loops::recipe::{Fold, Form, Kind, Rule};
-use crate::loops::{Verdict, refuse};
+use crate::stop::Result;
 
 /// Loops of up to this many iterations run without a loop, if the body is cheap enough.
 pub const SHORT: u32 = 64;
@@ -43,6 +43,7 @@ impl Piece {
         }
     }
 
+    #[inline(never)]
     pub fn lanes(self) -> u32 {
         match self {
             Piece::Whole { lanes } | Piece::Masked { lanes } => lanes,
@@ -79,7 +80,7 @@ pub(super) fn jammed(analysis: &Analysis, plan: &VectorPlan, rows: u32, setting:
     let short = plan.pieces.short.iter().copied().find(|piece| cost(piece.lanes()) <= SHORT_BUDGET);
     let main_lanes = (plan.pieces.main_lanes / 2).max(plan.pieces.edge.lanes());
     (cost(main_lanes) <= MAIN_BUDGET).then(|| Pieces {
-        short: short.into_iter().collect(),
+        short: listed([short, None]),
         main_lanes,
         may_stream: false,
         ..plan.pieces.clone()
@@ -87,11 +88,11 @@ pub(super) fn jammed(analysis: &Analysis, plan: &VectorPlan, rows: u32, setting:
 }
 
 /// `distance` is the most iterations that may be in flight at once.
-pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, distance: u32, setting: Setting) -> Verdict<Pieces> {
+pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, distance: u32, setting: Setting) -> Result<Pieces> {
     let (narrowest, widest) = lane_widths(plan);
     let (least, most) = lane_limits(plan, distance);
     if most < least {
-        return refuse("an iteration needs what one just before it stored");
+        return Err(analysis.refuse("an iteration needs what one just before it stored"));
     }
     let widest_loop = most.min(MAIN_REGISTERS * plan.register_bits / widest).max(least);
     let lanes = (plan.register_bits / narrowest).clamp(least, widest_loop);
@@ -108,7 +109,7 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, distance: u32, sett
     if let Some(count) = analysis.likely_count().filter(|count| (least..=short_lanes).contains(count))
         && !short.is_empty()
     {
-        short = [exactly(plan, count)].into_iter().collect();
+        short = listed([Some(exactly(plan, count)), None]);
     }
     let (aligned, aligned_if_small) =
         if let Piece::Whole { .. } = edge { (None, None) } else { aligned_accesses(analysis, plan) };
@@ -119,7 +120,7 @@ pub(super) fn choose(analysis: &Analysis, plan: &VectorPlan, distance: u32, sett
 /// The fewest and the most lanes that a piece can have.
 fn lane_limits(plan: &VectorPlan, distance: u32) -> (u32, u32) {
     // Partial reductions and look-ups in tables work on 128 bits at the least.
-    let mut least = if plan.recipe.has(|kind| matches!(kind, Kind::Table(..))) { 16 } else { 2 };
+    let mut least = if plan.recipe.has(|node| matches!(node.kind, Kind::Table(..))) { 16 } else { 2 };
     let mut most = distance.checked_ilog2().map_or(0, |log| 1 << log);
     for carried in plan.recipe.carried.iter() {
         match carried.rule {
@@ -156,8 +157,8 @@ fn ends(analysis: &Analysis, plan: &VectorPlan, widths: Widths) -> (Piece, Array
     let overlapped = Piece::Overlapped { chunks: 2, lanes: lanes.min(main_lanes / 2) };
     let (masked, can_overlap) = (|lanes: u32| Some(Piece::Masked { lanes }), !plan.is_chained && main_lanes >= 4);
     // Idle lanes make a gather no cheaper.
-    let is_whole = plan.recipe.has(|kind| matches!(kind, Kind::Gather(_)))
-        || plan.recipe.carried.iter().any(|carried| matches!(carried.rule, Rule::Delayed { .. }));
+    let is_whole = plan.recipe.has(|node| matches!(node.kind, Kind::Gather(_)))
+        || plan.recipe.has_rule(|rule| matches!(rule, Rule::Delayed { .. }));
     let (edge, short) = match plan.has_masks {
         _ if is_whole || !plan.has_masks && !can_overlap => (Piece::Whole { lanes }, [None; 2]),
         // A loop over a few lanes is no quicker than the scalar one.
@@ -169,7 +170,18 @@ fn ends(analysis: &Analysis, plan: &VectorPlan, widths: Widths) -> (Piece, Array
         }
         true => (Piece::Masked { lanes }, [masked(short_lanes), None]),
     };
-    (edge, short.into_iter().flatten().collect())
+    (edge, listed(short))
+}
+
+#[inline(never)]
+fn listed(pieces: [Option<Piece>; 2]) -> ArrayVec<Piece, 2> {
+    let mut list = ArrayVec::new();
+    for &piece in &pieces {
+        if let Some(piece) = piece {
+            list.push(piece);
+        }
+    }
+    list
 }
 
 fn updates_in_place(analysis: &Analysis, plan: &VectorPlan) -> bool {

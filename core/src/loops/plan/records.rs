@@ -25,7 +25,8 @@ impl Group {
     /// The group of the store with this number.
     pub fn of(recipe: &Recipe, layouts: &[Layout], number: usize) -> Group {
         let fields = if let Placed::Record { fields, .. } = layouts[number].placed { fields } else { 0 };
-        let none: Fields = (0..fields).map(|_| Id::NONE).collect();
+        let mut none = Fields::from([Id::NONE; 8]);
+        none.truncate(fields.into());
         let mut group = Group { values: none.clone(), masks: none };
         for node in recipe.nodes() {
             if let Kind::Store(other) = node.kind

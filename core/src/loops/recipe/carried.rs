@@ -3,17 +3,17 @@
 use super::convert::{Draft, Pending};
 use super::terms::{Sought, Update};
 use super::{Carried, Fold, Form, Graph, Home, Id, Kind, Node, Recipe, Rule, identity};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::ir::{Lane, Op, Type, Value};
 use crate::loops::analysis::{Analysis, Evolution};
 use crate::loops::arithmetic::Stride;
-use crate::loops::{Verdict, refuse};
 use crate::stop::Result;
 
 /// A set of variables, by number.
 pub type Variables = u16;
 
 pub struct Classifier<'c, 'a> {
+    analysis: &'c Analysis<'c>,
     pub draft: &'c mut Draft<'a>,
     /// For each node of the draft as it came, the variables that it reads.
     reads: &'a [Variables],
@@ -24,21 +24,21 @@ pub struct Classifier<'c, 'a> {
     pub budget: u32,
 }
 
-pub fn classify<'a>(analysis: &Analysis, draft: &mut Draft<'a>, arena: Arena<'a>) -> Verdict<Recipe<'a>> {
+pub fn classify<'a>(analysis: &Analysis, draft: &mut Draft<'a>, arena: Arena<'a>) -> Result<Box<'a, Recipe<'a>>> {
     let reads = arena.filled(draft.graph.nodes.len(), 0)?;
     for id in draft.graph.ids() {
         let own = if let Kind::Variable(number) = draft.graph[id].kind { 1 << number } else { 0 };
         reads[id.index()] = draft.graph[id].operands().fold(own, |all: Variables, arg| all | reads[arg.index()]);
     }
     let rules = arena.filled(draft.variables.len(), None)?;
-    let mut c = Classifier { draft, reads, rules, replacements: arena.vec(), budget: 0 };
+    let mut c = Classifier { analysis, draft, reads, rules, replacements: arena.vec(), budget: 0 };
     let choices = c.find_choices(arena)?;
     let mut carried = arena.with_capacity(c.rules.len())?;
     for number in 0..c.rules.len() {
         let Pending { home, node, .. } = c.draft.variables[number];
         let rule = match c.rules[number] {
             Some(rule) => rule,
-            None => c.rule(analysis, number)?,
+            None => c.rule(number)?,
         };
         carried.try_push(Carried { home, lane: c.draft.graph[node].lane, rule })?;
     }
@@ -46,7 +46,7 @@ pub fn classify<'a>(analysis: &Analysis, draft: &mut Draft<'a>, arena: Arena<'a>
         c.draft.graph.nodes[id.index()] = node;
     }
     let graph = core::mem::replace(&mut draft.graph, Graph::new(arena, 0)?);
-    Ok(Recipe {
+    arena.boxed(Recipe {
         graph,
         order: arena.vec(),
         carried,
@@ -63,11 +63,12 @@ impl Classifier<'_, '_> {
     /// Whether anything but their own updates reads one of `variables`.
     pub fn is_observed(&self, variables: Variables) -> bool {
         let others = self.draft.variables.iter().enumerate().filter(|(number, _)| variables >> number & 1 == 0);
-        let mut roots = self.draft.effects.iter().copied().chain(others.map(|(_, other)| other.next));
-        roots.any(|root| self.reads(root) & variables != 0)
+        let read = others.fold(0, |read, (_, other)| read | self.reads(other.next));
+        self.draft.effects.iter().fold(read, |read, &effect| read | self.reads(effect)) & variables != 0
     }
 
-    fn rule(&mut self, analysis: &Analysis, number: usize) -> Verdict<Rule> {
+    fn rule(&mut self, number: usize) -> Result<Rule> {
+        let analysis = self.analysis;
         let Pending { home, node, next } = self.draft.variables[number];
         let (own, lane) = (1 << number, self.draft.graph[node].lane);
         let is_observed = self.is_observed(own);
@@ -75,9 +76,9 @@ impl Classifier<'_, '_> {
             && moves_a_stream(analysis, variable)
         {
             return if is_observed {
-                refuse("it uses its output position as data")
+                Err(self.analysis.refuse("it uses its output position as data"))
             } else {
-                self.cursor(analysis, number)
+                self.cursor(number)
             };
         }
         if let Home::Behind(load) = home
@@ -86,7 +87,9 @@ impl Classifier<'_, '_> {
             return Ok(Rule::Delayed { next, lag });
         }
         if next == node {
-            let Home::Variable(variable) = home else { return refuse("it only stores what it has just loaded") };
+            let Home::Variable(variable) = home else {
+                return Err(self.analysis.refuse("it only stores what it has just loaded"));
+            };
             self.replace(node, Kind::Fixed(variable), [Id::NONE; 2])?;
             return Ok(Rule::Unchanged);
         }
@@ -110,12 +113,12 @@ impl Classifier<'_, '_> {
         }
         match self.polynomial(next, own)? {
             Some((factor, term)) if !is_observed && Type::scalar(lane).is_int() => Ok(Rule::Horner { factor, term }),
-            _ => refuse("each iteration needs a value from the one before"),
+            _ => Err(self.analysis.refuse("each iteration needs a value from the one before")),
         }
     }
 
     /// The next value does not depend on this one, so a lane can take it from the lane before.
-    fn overwritten(&mut self, number: usize, is_observed: bool) -> Verdict<Rule> {
+    fn overwritten(&mut self, number: usize, is_observed: bool) -> Result<Rule> {
         let Pending { node, next, .. } = self.draft.variables[number];
         match self.draft.graph[next].kind {
             Kind::Counter(value) | Kind::Fixed(value) if !is_observed => Ok(Rule::LastOf(value)),
@@ -153,14 +156,14 @@ impl Classifier<'_, '_> {
     }
 
     /// The variable after an iteration is the scan up to it. Before, it is that less the term, or the lane before.
-    fn scan(&mut self, number: usize, op: Op, Update { term, keeps }: Update) -> Verdict<Rule> {
+    fn scan(&mut self, number: usize, op: Op, Update { term, keeps }: Update) -> Result<Rule> {
         let Pending { node, next, .. } = self.draft.variables[number];
         let lane = self.draft.graph[node].lane;
         if matches!(op, Op::FAdd | Op::FMul) {
-            return refuse("it needs the partial results of a float reduction");
+            return Err(self.analysis.refuse("it needs the partial results of a float reduction"));
         }
         if keeps != Id::NONE && identity(op, lane) != 0 {
-            return refuse("each iteration needs a value from the one before");
+            return Err(self.analysis.refuse("each iteration needs a value from the one before"));
         }
         self.replace(next, Kind::Scan(number as u8, op), [term, keeps])?;
         match op {
@@ -172,11 +175,11 @@ impl Classifier<'_, '_> {
 
     /// Any update `f` of a truth value is `f(false) ^ variable` where `f(false)` and `f(true)` differ, and `f(false)`
     /// elsewhere: a scan with restarts.
-    fn scan_of_truth(&mut self, number: usize) -> Verdict<Rule> {
+    fn scan_of_truth(&mut self, number: usize) -> Result<Rule> {
         let Pending { node, next, .. } = self.draft.variables[number];
         let (Some(if_false), Some(if_true)) = (self.given(next, number, false)?, self.given(next, number, true)?)
         else {
-            return refuse("each iteration needs a value from the one before");
+            return Err(self.analysis.refuse("each iteration needs a value from the one before"));
         };
         let graph = &mut self.draft.graph;
         let always_differ = graph.not(if_false)? == if_true;
@@ -189,18 +192,20 @@ impl Classifier<'_, '_> {
 
     /// A variable that addresses only stores, each of its own stream, and moves on by one element either exactly when
     /// such a store is made, or after one that is always made.
-    fn cursor(&mut self, analysis: &Analysis, number: usize) -> Verdict<Rule> {
+    fn cursor(&mut self, number: usize) -> Result<Rule> {
+        let analysis = self.analysis;
         let (Pending { home, next, .. }, own) = (self.draft.variables[number], 1 << number);
         let update = self.update(next, Sought { own, op: Op::Add, is_ordered: false })?;
         let step = update.filter(|update| update.keeps == Id::NONE).map(|update| update.term);
         let Draft { graph, predicates, effects, .. } = &mut *self.draft;
-        let [condition, then, otherwise] = step.and_then(|step| graph.matches(step, Op::Select)).unwrap_or([next; 3]);
+        let [condition, then, otherwise] =
+            step.and_then(|step| graph.matches(step, Op::Select).copied()).unwrap_or([next; 3]);
         // On paths that this version does not take, it may move further.
         let is_whole = |step: i64| matches!(home, Home::Variable(variable) if analysis.evolution(variable).stride() == Some(Stride::Known(step)));
         let moves = match (graph.as_constant(then), graph.as_constant(otherwise)) {
             (Some(step), Some(0)) if is_whole(step) => condition,
             (Some(0), Some(step)) if is_whole(step) => graph.not(condition)?,
-            _ => return refuse("an address moves as the data says"),
+            _ => return Err(self.analysis.refuse("an address moves as the data says")),
         };
         let mut streams = 0u32;
         for &effect in effects.iter() {
@@ -219,13 +224,13 @@ impl Classifier<'_, '_> {
                 || !mask.present().is_none_or(is_same)
                 || streams >> access.stream & 1 != 0
             {
-                return refuse("an address moves as the data says");
+                return Err(self.analysis.refuse("an address moves as the data says"));
             }
             streams |= 1 << access.stream;
             graph.nodes[effect.index()].args[1] = moves;
         }
         if streams == 0 {
-            return refuse("an address moves as the data says");
+            return Err(self.analysis.refuse("an address moves as the data says"));
         }
         Ok(Rule::Cursor { moves })
     }

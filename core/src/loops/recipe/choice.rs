@@ -26,7 +26,7 @@ impl<'a> Classifier<'_, 'a> {
     /// The condition under which the variable takes a value that does not depend on it, and that value.
     fn conditional_update(&mut self, number: usize) -> Result<Option<(Id, Id)>> {
         let variable = self.draft.variables[number];
-        let Some([condition, then, otherwise]) = self.draft.graph.matches(variable.next, Op::Select) else {
+        let Some(&[condition, then, otherwise]) = self.draft.graph.matches(variable.next, Op::Select) else {
             return Ok(None);
         };
         let value = if otherwise == variable.node { then } else { otherwise };
@@ -71,7 +71,7 @@ impl<'a> Classifier<'_, 'a> {
     /// If `when` is, besides conditions that do not involve it, "this candidate beats a variable that then takes it".
     fn key(&self, when: Id, values: &[Id]) -> Option<(Key, Id)> {
         let graph = &self.draft.graph;
-        if let Some([a, b, _]) = graph.matches(when, Op::And) {
+        if let Some(&[a, b, _]) = graph.matches(when, Op::And) {
             let beside = |test: Id, other: Id| {
                 let (key, candidate) = self.comparison(test)?;
                 let is_taken = values[usize::from(key.variable)] == candidate;

@@ -1,7 +1,7 @@
 //! Wide arithmetic that has a narrow operation of its own: differences, averages, saturation, high products, and the
 //! sums that a partial reduction can take straight from narrow lanes.
 
-use super::narrow::{LANES, Narrower, fits, holder, unsigned};
+use super::narrow::{LANES, Narrower, fits, holder, is_int, unsigned};
 use super::{Fold, Form, Id, Kind};
 use crate::ir::ranges::Range;
 use crate::ir::{Lane, Op};
@@ -10,6 +10,16 @@ use crate::stop::Result;
 
 // A strip's sum of 16-bit terms must fit 32 bits.
 const _: () = assert!(STRIP <= 1 << 16);
+
+/// The narrower lanes, unsigned and signed, narrowest first.
+const TYPES: &[(Lane, bool)] = &[
+    (Lane::I8, false),
+    (Lane::I8, true),
+    (Lane::I16, false),
+    (Lane::I16, true),
+    (Lane::I32, false),
+    (Lane::I32, true),
+];
 
 impl Narrower<'_, '_> {
     pub fn idiom(&mut self, id: Id) -> Result<Option<Id>> {
@@ -28,28 +38,29 @@ impl Narrower<'_, '_> {
 
     /// Whether the node's value is all in `lane`, which is narrower than its type, and those bits of it are right.
     fn is_held(&self, id: Id, lane: Lane, signed: bool) -> bool {
-        lane.bits() < self.old[id].lane.bits()
-            && fits(self.old.range(id), lane, signed)
-            && self.demand(id) >= lane.bits()
+        lane.bits() < self.old[id].lane.bits() && self.fits(id, lane, signed) && self.demand(id) >= lane.bits()
+    }
+
+    /// Also, that lane is no narrower than the two come by nature.
+    fn are_held(&self, [a, b]: [Id; 2], lane: Lane, signs: [bool; 2]) -> bool {
+        lane.bits() >= self.natural(&[a, b]) && self.is_held(a, lane, signs[0]) && self.is_held(b, lane, signs[1])
     }
 
     /// The narrowest lane that holds both, with one signedness, and at which they come without being narrowed.
     fn shared_lane(&self, operands: [Id; 2]) -> Option<(Lane, bool)> {
-        let choices = LANES.into_iter().flat_map(|lane| [(lane, false), (lane, true)]);
-        let mut usable = choices.filter(|(lane, _)| lane.bits() >= self.natural(&operands));
-        usable.find(|&(lane, signed)| operands.iter().all(|&id| self.is_held(id, lane, signed)))
+        TYPES.iter().copied().find(|&(lane, signed)| self.are_held(operands, lane, [signed; 2]))
     }
 
     /// The difference of two narrow values does not wrap in a wider type.
     fn distance(&self, difference: Id) -> Option<(Op, Lane, [Id; 2])> {
-        let [a, b, _] = self.old.matches(difference, Op::Sub)?;
+        let &[a, b, _] = self.old.matches(difference, Op::Sub)?;
         let (lane, signed) = self.shared_lane([a, b])?;
         Some((if signed { Op::DistanceS } else { Op::DistanceU }, lane, [a, b]))
     }
 
     fn average(&self, shift: Id) -> Option<(Op, Lane, [Id; 2])> {
-        let [sum, one, _] = self.old.matches(self.old[shift].args[0], Op::Add)?;
-        let [a, b, _] = self.old.matches(sum, Op::Add)?;
+        let &[sum, one, _] = self.old.matches(self.old[shift].args[0], Op::Add)?;
+        let &[a, b, _] = self.old.matches(sum, Op::Add)?;
         let (lane, signed) = self.shared_lane([a, b])?;
         let is_average =
             !signed && self.old.as_constant(one) == Some(1) && self.shift_count(&self.old[shift]) == Some(1);
@@ -58,10 +69,11 @@ impl Narrower<'_, '_> {
 
     /// The product of two 16-bit values is exact in 32 bits, so its bits 16 to 31 are the high half.
     fn high_product(&self, shift: Id) -> Option<(Op, Lane, [Id; 2])> {
-        let [a, b, _] = self.old.matches(self.old[shift].args[0], Op::Mul)?;
-        let signed =
-            [false, true].into_iter().find(|&signed| [a, b].iter().all(|&id| self.is_held(id, Lane::I16, signed)))?;
-        let is_enough = self.demand(shift) <= 16 || fits(self.old.range(shift), Lane::I16, signed);
+        let &[a, b, _] = self.old.matches(self.old[shift].args[0], Op::Mul)?;
+        let signed = *[false, true]
+            .iter()
+            .find(|&&signed| self.is_held(a, Lane::I16, signed) && self.is_held(b, Lane::I16, signed))?;
+        let is_enough = self.demand(shift) <= 16 || self.fits(shift, Lane::I16, signed);
         (self.shift_count(&self.old[shift]) == Some(16) && is_enough).then_some((
             if signed { Op::MulHighS } else { Op::MulHighU },
             Lane::I16,
@@ -77,21 +89,21 @@ impl Narrower<'_, '_> {
             return Ok(None);
         };
         let (uniform, moving, own) = (operands[at], operands[1 - at], self.old[operands[at]].lane);
-        let lane = Lane::int(holder(self.old.range(moving)).bits().max(self.natural(&[moving])));
-        let signed = !fits(self.old.range(moving), lane, false);
-        if !LANES.contains(&own)
+        let lane = Lane::int(self.held_bits(moving).max(self.natural(&[moving])));
+        let signed = !self.fits(moving, lane, false);
+        if !is_int(own)
             || lane.bits() >= own.bits()
-            || fits(self.old.range(uniform), lane, signed)
+            || self.fits(uniform, lane, signed)
             || signed && matches!(op, Op::LtU | Op::LeU)
         {
             return Ok(None);
         }
         let (wide, low, zero) = (self.whole(uniform)?, self.get(uniform, lane)?, self.new.constant(own, 0)?);
-        let extended = self.new.add(Kind::Op(if signed { Op::ExtendS } else { Op::ExtendU }), own, &[low])?;
-        let is_held = self.new.add(Kind::Op(Op::Eq), Lane::Bool, &[extended, wide])?;
-        let otherwise = self.new.add(Kind::Op(op), Lane::Bool, &if at == 0 { [wide, zero] } else { [zero, wide] })?;
+        let extended = self.new.add_op(if signed { Op::ExtendS } else { Op::ExtendU }, own, &[low])?;
+        let is_held = self.new.add_op(Op::Eq, Lane::Bool, &[extended, wide])?;
+        let otherwise = self.new.add_op(op, Lane::Bool, &if at == 0 { [wide, zero] } else { [zero, wide] })?;
         let narrow = self.apply(if signed { op } else { unsigned(op) }, lane, &operands)?;
-        self.new.add(Kind::Op(Op::Select), Lane::Bool, &[is_held, narrow, otherwise]).map(Some)
+        self.new.add_op(Op::Select, Lane::Bool, &[is_held, narrow, otherwise]).map(Some)
     }
 
     /// The value under up to two constant clamps, and the range that they leave it.
@@ -120,8 +132,7 @@ impl Narrower<'_, '_> {
         };
         let ends =
             |lane: Lane, signed| if signed { Range::full(lane) } else { Range::new(0, lane.unsigned_max() as i64) };
-        let mut types =
-            LANES.into_iter().filter(|lane| lane.bits() < own.bits()).flat_map(|lane| [(lane, false), (lane, true)]);
+        let mut types = TYPES.iter().copied().filter(|(lane, _)| lane.bits() < own.bits());
         let Some((lane, signed)) = types.find(|&(lane, signed)| value != clamp && is_clamped_to(ends(lane, signed)))
         else {
             return Ok(None);
@@ -138,11 +149,11 @@ impl Narrower<'_, '_> {
             return self.apply(op, lane, &[a, b]).map(Some);
         }
         let is_wide_enough = |wide: &Lane| fits(range, *wide, true) && wide.bits() >= self.natural(&[value]);
-        match LANES.into_iter().find(is_wide_enough) {
+        match LANES.iter().copied().find(is_wide_enough) {
             // If the result is used in wide lanes again, narrowing it would only cost more.
             Some(wide) if wide.bits() > lane.bits() && self.demand(clamp) <= lane.bits() => {
                 let source = self.get(value, wide)?;
-                self.new.add(Kind::Op(if signed { Op::NarrowSatS } else { Op::NarrowSatU }), lane, &[source]).map(Some)
+                self.new.add_op(if signed { Op::NarrowSatS } else { Op::NarrowSatU }, lane, &[source]).map(Some)
             }
             _ => Ok(None),
         }
@@ -156,26 +167,18 @@ impl Narrower<'_, '_> {
             _ if own == Lane::Bool => {
                 let lane = Lane::int(self.natural(&[term]));
                 let operands = [self.whole(term)?, self.new.constant(lane, -1)?, self.new.constant(lane, 0)?];
-                Ok(Fold {
-                    accumulator: lane,
-                    terms: [self.new.add(Kind::Op(Op::Select), lane, &operands)?, Id::NONE],
-                    ..fold
-                })
+                Ok(Fold { accumulator: lane, terms: [self.new.add_op(Op::Select, lane, &operands)?, Id::NONE], ..fold })
             }
             Op::Add => self.sum(fold, lane),
             Op::FAdd
                 if fold.form == Form::Plain
-                    && let Some([a, b, _]) = self.old.matches(term, Op::FMul) =>
+                    && let Some(&[a, b, _]) = self.old.matches(term, Op::FMul) =>
             {
                 Ok(Fold { form: Form::Fused, terms: [self.whole(a)?, self.whole(b)?], ..fold })
             }
             Op::FMax if self.style.negates_maxima => {
                 let term = self.whole(term)?;
-                Ok(Fold {
-                    lane_op: Op::FMin,
-                    terms: [self.new.add(Kind::Op(Op::FNeg), own, &[term])?, Id::NONE],
-                    ..fold
-                })
+                Ok(Fold { lane_op: Op::FMin, terms: [self.new.add_op(Op::FNeg, own, &[term])?, Id::NONE], ..fold })
             }
             // These give a value that extends as their terms do.
             Op::And | Op::Or | Op::Xor | Op::MinS | Op::MinU | Op::MaxS | Op::MaxU => {
@@ -190,7 +193,7 @@ impl Narrower<'_, '_> {
     /// `lane` holds the term.
     fn sum(&mut self, fold: Fold, lane: Lane) -> Result<Fold> {
         let (term, range) = (fold.terms[0], self.old.range(fold.terms[0]));
-        let small = [false, true].into_iter().find(|&signed| fits(range, Lane::I16, signed));
+        let small = [false, true].iter().copied().find(|&signed| fits(range, Lane::I16, signed));
         let fold = match small {
             Some(signed) if fold.accumulator == Lane::I64 => Fold { accumulator: Lane::I32, signed, ..fold },
             _ => fold,
@@ -203,7 +206,7 @@ impl Narrower<'_, '_> {
         }
         let (term, signed) = (self.get(term, lane)?, !fits(range, lane, false));
         Ok(match self.new.matches(term, Op::DistanceU) {
-            Some([a, b, _]) if lane == Lane::I8 && !signed => {
+            Some(&[a, b, _]) if lane == Lane::I8 && !signed => {
                 Fold { form: Form::Partial(Op::SumDistanceU), terms: [a, b], ..fold }
             }
             _ if lane == Lane::I32 && self.style.sums_halves => {
@@ -219,17 +222,16 @@ impl Narrower<'_, '_> {
     fn dot_product(&self, term: Id) -> Option<(Op, Lane, [Id; 2])> {
         let is_extension = matches!(self.old[term].kind, Kind::Op(Op::ExtendS | Op::ExtendU));
         let product = if is_extension { self.old[term].args[0] } else { term };
-        let [a, b, _] = self.old.matches(product, Op::Mul).filter(|_| self.old[product].lane.bits() >= 32)?;
-        let forms = [
-            (Op::DotUS, Lane::I8, [a, b], [false, true]),
-            (Op::DotUS, Lane::I8, [b, a], [false, true]),
-            (Op::DotS, Lane::I8, [a, b], [true, true]),
-            (Op::DotU, Lane::I8, [a, b], [false, false]),
-            (Op::DotS, Lane::I16, [a, b], [true, true]),
+        let &[a, b, _] = self.old.matches(product, Op::Mul).filter(|_| self.old[product].lane.bits() >= 32)?;
+        const FORMS: &[(Op, Lane, [bool; 2])] = &[
+            (Op::DotUS, Lane::I8, [false, true]),
+            (Op::DotUS, Lane::I8, [true, false]),
+            (Op::DotS, Lane::I8, [true, true]),
+            (Op::DotU, Lane::I8, [false, false]),
+            (Op::DotS, Lane::I16, [true, true]),
         ];
-        let mut usable = forms.into_iter().filter(|form| form.1.bits() >= self.natural(&[a, b]));
-        let (op, lane, factors, _) = usable
-            .find(|&(_, lane, [a, b], signs)| self.is_held(a, lane, signs[0]) && self.is_held(b, lane, signs[1]))?;
-        Some((op, lane, factors))
+        let &(op, lane, signs) = FORMS.iter().find(|&&(_, lane, signs)| self.are_held([a, b], lane, signs))?;
+        // An unsigned factor comes before a signed one.
+        Some((op, lane, if signs == [true, false] { [b, a] } else { [a, b] }))
     }
 }

@@ -12,11 +12,8 @@ mod predicates;
 mod schedule;
 mod terms;
 
-use arrayvec::ArrayVec;
-
 use super::analysis::{Analysis, Limit};
-use super::{Refusal, Verdict};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::error;
 use crate::ir::ranges::{Range, transfer};
 use crate::ir::{Address, Effect, Lane, Op, Type, Value, eval};
@@ -39,7 +36,8 @@ impl Id {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
-    Const(i64),
+    /// Its range has its bits.
+    Const,
     /// A value that is the same in all iterations, cut to the node's lane.
     Fixed(Value),
     /// A linear value, cut to the node's lane.
@@ -81,8 +79,8 @@ pub struct Node {
 }
 
 impl Node {
-    pub fn operands(&self) -> impl Iterator<Item = Id> + use<> {
-        self.args.into_iter().filter_map(Id::present)
+    pub fn operands(&self) -> impl Iterator<Item = Id> {
+        self.args.iter().copied().filter(|&arg| arg != Id::NONE)
     }
 
     fn is_effect(&self) -> bool {
@@ -115,20 +113,17 @@ impl<'a> Graph<'a> {
 
     fn add_in(&mut self, kind: Kind, lane: Lane, operands: &[Id], range: Range) -> Result<Id> {
         let is_uniform = match kind {
-            Kind::Const(_) | Kind::Fixed(_) | Kind::Once(_) => true,
+            Kind::Const | Kind::Fixed(_) | Kind::Once(_) => true,
             Kind::Op(op) => {
                 op.effect() == Effect::Pure
                     && operands.iter().all(|id| id.present().is_none_or(|id| self[id].is_uniform))
             }
             _ => false,
         };
-        let node = Node {
-            kind,
-            lane,
-            is_uniform,
-            args: core::array::from_fn(|k| operands.get(k).copied().unwrap_or(Id::NONE)),
-        };
-        if let Some(found) = self.nodes.iter().rposition(|old| *old == node) {
+        let mut node = Node { kind, lane, is_uniform, args: [Id::NONE; 3] };
+        node.args.iter_mut().zip(operands).for_each(|(arg, &id)| *arg = id);
+        let is_same = |(old, known): (&Node, &Range)| *old == node && (kind != Kind::Const || *known == range);
+        if let Some(found) = self.nodes.iter().zip(&self.ranges).rposition(is_same) {
             return Ok(Id(found as u16));
         }
         let id = u16::try_from(self.nodes.len()).ok().map(Id).and_then(Id::present);
@@ -141,32 +136,40 @@ impl<'a> Graph<'a> {
         self.add_in(kind, lane, operands, Range::full(lane))
     }
 
+    /// An operation whose range nothing will ask for.
+    #[inline(never)]
+    fn add_op(&mut self, op: Op, lane: Lane, operands: &[Id]) -> Result<Id> {
+        self.add(Kind::Op(op), lane, operands)
+    }
+
     fn constant(&mut self, lane: Lane, bits: i64) -> Result<Id> {
         let bits = lane.normalize(bits);
-        self.add_in(Kind::Const(bits), lane, &[], Range::exactly(bits))
+        self.add_in(Kind::Const, lane, &[], Range::exactly(bits))
     }
 
     /// `imm` only informs the range.
     fn op_with(&mut self, op: Op, lane: Lane, operands: &[Id], imm: i64) -> Result<Id> {
-        let ranges: ArrayVec<Range, 3> = operands.iter().map(|&id| self.range(id)).collect();
+        let mut ranges = [Range::exactly(0); 3];
+        ranges.iter_mut().zip(operands).for_each(|(range, &id)| *range = self.range(id));
+        let ranges = &ranges[..operands.len()];
         let operand = operands.last().map_or(lane, |&id| self[id].lane);
-        self.add_in(Kind::Op(op), lane, operands, transfer(op, Type::scalar(lane), imm, Type::scalar(operand), &ranges))
+        self.add_in(Kind::Op(op), lane, operands, transfer(op, Type::scalar(lane), imm, Type::scalar(operand), ranges))
     }
 
     fn op(&mut self, op: Op, lane: Lane, operands: &[Id]) -> Result<Id> {
         self.op_with(op, lane, operands, 0)
     }
 
-    fn range(&self, id: Id) -> Range {
+    pub fn range(&self, id: Id) -> Range {
         self.ranges[id.index()]
     }
 
     pub fn as_constant(&self, id: Id) -> Option<i64> {
-        if let Kind::Const(bits) = self[id].kind { Some(bits) } else { None }
+        matches!(self[id].kind, Kind::Const).then(|| self.range(id).min)
     }
 
-    fn matches(&self, id: Id, op: Op) -> Option<[Id; 3]> {
-        (self[id].kind == Kind::Op(op)).then_some(self[id].args)
+    fn matches(&self, id: Id, op: Op) -> Option<&[Id; 3]> {
+        matches!(self[id].kind, Kind::Op(own) if own == op).then(|| &self[id].args)
     }
 }
 
@@ -337,23 +340,30 @@ pub struct Recipe<'a> {
 }
 
 impl<'a> Recipe<'a> {
-    pub fn new(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Verdict<Self> {
+    pub fn new(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Result<Box<'a, Self>> {
         let mut draft = convert::convert(analysis, style, arena)?;
         let mut recipe = carried::classify(analysis, &mut draft, arena)?;
-        recipe.schedule(&draft.effects, style.stores_last, arena)?;
-        narrow::narrow(recipe, style, arena).map_err(Refusal::from)
+        recipe.schedule(analysis, &draft.effects, style.stores_last, arena)?;
+        narrow::narrow(&mut recipe, style, arena)?;
+        Ok(recipe)
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = &Node> + Clone {
         self.order.iter().map(|&id| &self.graph[id])
     }
 
-    pub fn has(&self, test: impl Fn(Kind) -> bool) -> bool {
-        self.nodes().any(|node| test(node.kind))
+    #[inline(never)]
+    pub fn has(&self, test: fn(&Node) -> bool) -> bool {
+        self.nodes().any(test)
+    }
+
+    #[inline(never)]
+    pub fn has_rule(&self, test: fn(&Rule) -> bool) -> bool {
+        self.carried.iter().any(|carried| test(&carried.rule))
     }
 
     pub fn has_exits(&self) -> bool {
-        self.has(|kind| matches!(kind, Kind::Exit { .. }))
+        self.has(|node| matches!(node.kind, Kind::Exit { .. }))
     }
 }
 

@@ -7,7 +7,7 @@
 use super::{Graph, Id, Kind, Node, Recipe, Rule, Style};
 use crate::arena::Arena;
 use crate::ir::ranges::Range;
-use crate::ir::{Lane, Op, Shape};
+use crate::ir::{Lane, Op, Shape, Type};
 use crate::stop::Result;
 
 pub const LANES: [Lane; 4] = [Lane::I8, Lane::I16, Lane::I32, Lane::I64];
@@ -22,7 +22,7 @@ pub struct Narrower<'n, 'a> {
     widths: &'a mut [u32],
 }
 
-pub fn narrow<'a>(mut recipe: Recipe<'a>, style: Style, arena: Arena<'a>) -> Result<Recipe<'a>> {
+pub fn narrow<'a>(recipe: &mut Recipe<'a>, style: Style, arena: Arena<'a>) -> Result {
     let (old, count) = (&recipe.graph, recipe.graph.nodes.len());
     let (demands, forms, widths) = (arena.filled(count, 0)?, arena.filled(count, Id::NONE)?, arena.filled(count, 0)?);
     let mut n = Narrower { old, style, new: Graph::new(arena, count + 8)?, demands, forms, widths };
@@ -45,8 +45,7 @@ pub fn narrow<'a>(mut recipe: Recipe<'a>, style: Style, arena: Arena<'a>) -> Res
         choice.when = n.whole(choice.when)?;
     }
     recipe.graph = n.new;
-    recipe.list_needed(arena)?;
-    Ok(recipe)
+    recipe.list_needed(arena)
 }
 
 pub fn fits(range: Range, lane: Lane, signed: bool) -> bool {
@@ -55,7 +54,7 @@ pub fn fits(range: Range, lane: Lane, signed: bool) -> bool {
 
 /// The narrowest lane that holds the range, signed or unsigned.
 pub fn holder(range: Range) -> Lane {
-    LANES.into_iter().find(|&lane| fits(range, lane, true) || fits(range, lane, false)).unwrap_or(Lane::I64)
+    LANES.iter().copied().find(|&lane| fits(range, lane, true) || fits(range, lane, false)).unwrap_or(Lane::I64)
 }
 
 /// The form of an order-dependent operation that reads its operands as unsigned.
@@ -70,13 +69,24 @@ pub fn unsigned(op: Op) -> Op {
     }
 }
 
-fn is_int(lane: Lane) -> bool {
-    LANES.contains(&lane)
+pub fn is_int(lane: Lane) -> bool {
+    Type::scalar(lane).is_int()
 }
 
 impl Narrower<'_, '_> {
     pub fn demand(&self, id: Id) -> u32 {
         self.demands[id.index()]
+    }
+
+    /// The width of the narrowest lane that holds all values of `id`.
+    #[inline(never)]
+    pub fn held_bits(&self, id: Id) -> u32 {
+        holder(self.old.range(id)).bits()
+    }
+
+    #[inline(never)]
+    pub fn fits(&self, id: Id, lane: Lane, signed: bool) -> bool {
+        fits(self.old.range(id), lane, signed)
     }
 
     pub fn shift_count(&self, node: &Node) -> Option<u32> {
@@ -114,7 +124,7 @@ impl Narrower<'_, '_> {
 
     /// Whether it is as cheap to make at one width as at another.
     fn is_free(&self, id: Id) -> bool {
-        matches!(self.old[id].kind, Kind::Const(_) | Kind::Fixed(_) | Kind::Counter(_))
+        matches!(self.old[id].kind, Kind::Const | Kind::Fixed(_) | Kind::Counter(_))
     }
 
     /// The narrowest width at which one of `operands` comes unconverted. Going below it would take more conversions
@@ -138,7 +148,7 @@ impl Narrower<'_, '_> {
         }
         let Node { kind, args, .. } = self.old[id];
         match kind {
-            Kind::Const(bits) => self.new.constant(lane, bits),
+            Kind::Const => self.new.constant(lane, self.old.range(id).min),
             Kind::Fixed(_) | Kind::Counter(_) => self.new.add(kind, lane, &[]),
             Kind::Op(op @ (Op::ExtendS | Op::ExtendU)) => {
                 let source = self.whole(args[0])?;
@@ -153,13 +163,9 @@ impl Narrower<'_, '_> {
                 let form = self.forms[id.index()];
                 let width = self.new[form].lane;
                 if lane.bits() < width.bits() {
-                    self.new.add(Kind::Op(Op::Narrow), lane, &[form])
+                    self.new.add_op(Op::Narrow, lane, &[form])
                 } else {
-                    self.extend(
-                        if fits(self.old.range(id), width, false) { Op::ExtendU } else { Op::ExtendS },
-                        form,
-                        lane,
-                    )
+                    self.extend(if self.fits(id, width, false) { Op::ExtendU } else { Op::ExtendS }, form, lane)
                 }
             }
         }
@@ -178,9 +184,9 @@ impl Narrower<'_, '_> {
         match self.new[source] {
             Node { lane: same, .. } if same == lane => Ok(source),
             Node { kind: Kind::Op(inner), args, .. } if inner == Op::ExtendU || inner == op => {
-                self.new.add(Kind::Op(inner), lane, &args)
+                self.new.add_op(inner, lane, &args)
             }
-            _ => self.new.add(Kind::Op(op), lane, &[source]),
+            _ => self.new.add_op(op, lane, &[source]),
         }
     }
 
@@ -190,7 +196,7 @@ impl Narrower<'_, '_> {
         for (arg, &old) in args.iter_mut().zip(operands).filter(|(_, old)| **old != Id::NONE) {
             *arg = if self.old[old].lane == Lane::Bool { self.whole(old)? } else { self.get(old, lane)? };
         }
-        self.new.add(Kind::Op(op), if op.shape() == Shape::IntTest { Lane::Bool } else { lane }, &args)
+        self.new.add_op(op, if op.shape() == Shape::IntTest { Lane::Bool } else { lane }, &args)
     }
 
     fn rewrite(&mut self, id: Id) -> Result {
@@ -199,7 +205,7 @@ impl Narrower<'_, '_> {
             _ if self.is_free(id) => 0,
             Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => self.natural(&node.args).min(node.lane.bits()),
             Kind::Op(Op::Select) if self.is_free(node.args[1]) && self.is_free(node.args[2]) => {
-                self.natural(&node.args).max(holder(self.old.range(id)).bits()).min(node.lane.bits())
+                self.natural(&node.args).max(self.held_bits(id)).min(node.lane.bits())
             }
             _ => {
                 let form = match self.idiom(id)? {
@@ -218,7 +224,7 @@ impl Narrower<'_, '_> {
     /// An operation may be exact in narrow lanes while the range analysis is too coarse to say how to extend it.
     fn keeps_invariant(&self, id: Id, form: Id) -> bool {
         let lane = self.new[form].lane;
-        !is_int(lane) || lane.bits() >= self.demand(id).min(holder(self.old.range(id)).bits())
+        !is_int(lane) || lane.bits() >= self.demand(id).min(self.held_bits(id))
     }
 
     fn width_of_form(&self, form: Id, old: &Node) -> u32 {
@@ -236,7 +242,7 @@ impl Narrower<'_, '_> {
         let Kind::Op(op) = node.kind else { return self.copy(&node) };
         let operand = self.old[if op == Op::Select { b } else { a }].lane;
         let at_least = |bits: u32| Lane::int(bits.min(operand.bits()));
-        let needed = self.demand(id).min(holder(self.old.range(id)).bits());
+        let needed = self.demand(id).min(self.held_bits(id));
         match (op, (is_int(operand) && op.is_shift()).then(|| self.largest_count(&node)).flatten()) {
             _ if !is_int(operand) => self.copy(&node),
             (Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not, _) => {
@@ -270,14 +276,11 @@ impl Narrower<'_, '_> {
                 self.apply(if fits(range, lane, true) { op } else { unsigned(op) }, lane, &node.args)
             }
             (Op::Popcount | Op::DistanceU, _) if node.operands().all(|arg| self.old.range(arg).is_non_negative()) => {
-                let bits = node
-                    .operands()
-                    .map(|arg| holder(self.old.range(arg)).bits())
-                    .fold(self.natural(&node.args), u32::max);
+                let bits = node.operands().map(|arg| self.held_bits(arg)).fold(self.natural(&node.args), u32::max);
                 self.apply(op, at_least(bits), &node.args)
             }
             (Op::Abs, _) => {
-                let lane = LANES.into_iter().find(|&lane| fits(self.old.range(a), lane, true)).unwrap_or(operand);
+                let lane = LANES.iter().copied().find(|&lane| self.fits(a, lane, true)).unwrap_or(operand);
                 self.apply(op, at_least(lane.bits().max(self.natural(&[a]))), &[a])
             }
             (Op::IntToFloatS | Op::IntToFloatU, _) => self.int_to_float(op, node.lane, a),
@@ -292,9 +295,9 @@ impl Narrower<'_, '_> {
             return self.apply(Op::Select, lane, &[condition, then, otherwise]);
         }
         let condition = self.whole(condition)?;
-        let opposite = self.new.add(Kind::Op(Op::Not), Lane::Bool, &[condition])?;
+        let opposite = self.new.add_op(Op::Not, Lane::Bool, &[condition])?;
         let operands = [opposite, self.get(otherwise, lane)?, self.get(then, lane)?];
-        self.new.add(Kind::Op(Op::Select), lane, &operands)
+        self.new.add_op(Op::Select, lane, &operands)
     }
 
     /// In lanes of at least `bits`. Bytes are slow to shift by a count for each.
@@ -307,7 +310,7 @@ impl Narrower<'_, '_> {
             None => self.get(count, lane)?,
         };
         let operands = [self.get(value, lane)?, count];
-        self.new.add(Kind::Op(op), lane, &operands)
+        self.new.add_op(op, lane, &operands)
     }
 
     /// Signed 32-bit lanes are what every target converts best.
@@ -316,10 +319,10 @@ impl Narrower<'_, '_> {
         let is_small = fits(range, Lane::I32, true) && (op == Op::IntToFloatS || range.is_non_negative());
         if is_small && self.old[source].lane.bits() >= 32 {
             let source = self.get(source, Lane::I32)?;
-            self.new.add(Kind::Op(Op::IntToFloatS), lane, &[source])
+            self.new.add_op(Op::IntToFloatS, lane, &[source])
         } else {
             let source = self.whole(source)?;
-            self.new.add(Kind::Op(op), lane, &[source])
+            self.new.add_op(op, lane, &[source])
         }
     }
 

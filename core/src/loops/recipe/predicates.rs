@@ -18,9 +18,18 @@ pub struct Predicates {
     conditions: ArrayVec<Id, MAX_CONDITIONS>,
 }
 
+#[inline(never)]
 fn column(k: usize) -> Table {
-    let run = 1 << k;
-    (ALWAYS / ((1 << run) + 1)) << run
+    const COLUMNS: [Table; MAX_CONDITIONS] = {
+        let (mut columns, mut k) = ([0; _], 0);
+        while k < MAX_CONDITIONS {
+            let run = 1 << k;
+            columns[k] = (ALWAYS / ((1 << run) + 1)) << run;
+            k += 1;
+        }
+        columns
+    };
+    COLUMNS[k]
 }
 
 impl Predicates {
@@ -85,7 +94,7 @@ impl Graph<'_> {
     pub(super) fn not(&mut self, mask: Id) -> Result<Id> {
         match self[mask].kind {
             Kind::Op(Op::Not) => Ok(self[mask].args[0]),
-            Kind::Const(truth) => self.constant(Lane::Bool, truth ^ 1),
+            Kind::Const => self.constant(Lane::Bool, self.range(mask).min ^ 1),
             _ => self.op(Op::Not, Lane::Bool, &[mask]),
         }
     }
@@ -110,7 +119,7 @@ impl Graph<'_> {
             (Some(false), Some(_), _) => self.not(condition),
             (_, Some(false), _) => self.and(condition, then),
             (Some(true), ..) => self.op(Op::Or, lane, &[condition, otherwise]),
-            (_, _, Some([inner, a, b])) if a == otherwise || b == otherwise => {
+            (_, _, Some(&[inner, a, b])) if a == otherwise || b == otherwise => {
                 let inner = if b == otherwise { inner } else { self.not(inner)? };
                 let both = self.and(condition, inner)?;
                 self.op(Op::Select, lane, &[both, if b == otherwise { a } else { b }, otherwise])

@@ -99,7 +99,7 @@ impl<'s> Names<'s> {
     }
 
     pub fn explain(&self, remarks: &mut Remarks) -> Result {
-        for value in instructions(self.f, self.cfg).filter(|&value| self.f[value].op == Op::Box) {
+        for value in self.f.bodies(self.cfg.order()).filter(|&value| self.f[value].op == Op::Box) {
             let kept = |why| What::BoxKept { why };
             let what = match self.names[value.index()].fate {
                 Fate::Removed => What::BoxRemoved,
@@ -119,7 +119,7 @@ impl<'s> Names<'s> {
         let f = self.f;
         for &from in self.cfg.order() {
             let [to] = *f.successors(from) else { continue };
-            for (&arg, &param) in f.args(f[from].terminator).iter().zip(f.params(to)) {
+            for (&arg, &param) in f.passed(from).iter().zip(f.params(to)) {
                 if f.ty(arg).is_box() {
                     self.by_arg.push(arg.index(), Edge { from, arg, param })?;
                     self.by_param.push(param.index(), Edge { from, arg, param })?;
@@ -132,7 +132,7 @@ impl<'s> Names<'s> {
     /// Follows each `Box` to the names that it reaches, and gives their webs.
     fn spread_origins(&mut self, scratch: Arena<'s>) -> Result<Sets<'s>> {
         let mut webs = Sets::new(self.f.value_count(), scratch)?;
-        for value in instructions(self.f, self.cfg).filter(|&value| self.f[value].op == Op::Box) {
+        for value in self.f.bodies(self.cfg.order()).filter(|&value| self.f[value].op == Op::Box) {
             let (Exit { number, site, .. }, name) = (Exit::unpack(self.f[value].imm), &mut self.names[value.index()]);
             name.origin = Some(Origin { vector_type: number & !Exit::VALUE_BOX, site });
             name.keeps_identity = number & Exit::VALUE_BOX == 0;
@@ -157,7 +157,7 @@ impl<'s> Names<'s> {
         let first_escapes = self.first_escapes(webs, scratch)?;
         // For each web, the latest instruction that has one of its names, and that name, or none if it has several.
         let seen = scratch.filled(f.value_count(), (Value::NONE, Value::NONE))?;
-        for user in instructions(f, cfg).filter(|&user| !matches!(f[user].op, Op::Jump | Op::Unbox)) {
+        for user in f.walk(cfg.order()).filter(|&user| !matches!(f[user].op, Op::Jump | Op::Unbox)) {
             let (op, block, state_at) = (f[user].op, f[user].block, f.own_args(user).len());
             let boxes = || f.args(user).iter().copied().enumerate().filter(|&(_, arg)| f.ty(arg).is_box());
             for (_, name) in boxes() {
@@ -286,10 +286,4 @@ impl Ahead<'_> {
         }
         Ok(true)
     }
-}
-
-/// The reachable instructions, with the terminators.
-fn instructions<'f>(f: &'f Function, cfg: &'f Cfg) -> impl Iterator<Item = Value> + use<'f> {
-    let f: &'f Function<'f> = f;
-    cfg.order().iter().flat_map(move |&block| f.body(block).iter().copied().chain([f[block].terminator]))
 }

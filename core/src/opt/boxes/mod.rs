@@ -109,7 +109,7 @@ impl Remover<'_> {
             [to] => {
                 self.pass_objects(b, block, to)?;
                 let to = self.rewriter.target(b, to, old.params(to).iter().map(|&param| old.ty(param).unboxed()))?;
-                self.rewriter.with_mapped(old.args(end), |args| b.jump(to, args))
+                b.jump(to, self.rewriter.map(old.args(end))?)
             }
             _ => self.rewriter.copy_terminator(b, block),
         }
@@ -118,18 +118,17 @@ impl Remover<'_> {
     /// All objects are read before any is set, since a parameter may be passed to another of its own block.
     fn pass_objects(&mut self, b: &mut Builder, from: Block, to: Block) -> Result {
         let old = self.old;
-        let passed =
-            || old.args(old[from].terminator).iter().zip(old.params(to)).filter(|&(&arg, _)| old.ty(arg).is_box());
-        for (&arg, _) in passed() {
+        for &arg in old.passed(from) {
             if self.names.is_made_on_edge(arg, from) {
                 self.make(b, arg)?;
             }
         }
         self.args.clear();
-        for (&arg, _) in passed() {
+        for &arg in old.passed(from).iter().filter(|&&arg| old.ty(arg).is_box()) {
             self.args.try_push(object(b, arg)?)?;
         }
-        passed().zip(&self.args).try_for_each(|((_, &param), &object)| set_object(b, param, object))
+        let params = old.params(to).iter().filter(|&&param| old.ty(param).is_box());
+        params.zip(&self.args).try_for_each(|(&param, &object)| set_object(b, param, object))
     }
 }
 

@@ -18,7 +18,7 @@ impl Region<'_> {
     }
 
     fn test(&self) -> Value {
-        self.f.args(self.f[self.blocks[0]].terminator)[0]
+        self.f.condition(self.blocks[0])
     }
 
     fn is_variable(&self, value: Value) -> bool {
@@ -36,13 +36,17 @@ impl Region<'_> {
         let f = self.f;
         let is_index = |variable: Value| {
             let is_part = |part: Value| part == variable;
-            let is_at_it = |load: Value| f[load].op == Op::Load && self.is_made_from(f.args(load)[1], &is_part, 5);
+            let is_at_it = |load: Value| f[load].op == Op::Load && self.is_made_from(f.arg(load, 1), &is_part, 5);
             self.is_made_from(self.test(), &is_at_it, 2)
         };
-        let jumps = || self.blocks.iter().map(|&block| f[block].terminator).filter(|&end| f[end].op == Op::Jump);
-        let passed = || jumps().flat_map(|jump| f.args(jump).iter().copied().take(BUDGET));
-        let is_stepped = |variable: Value| passed().any(|arg| f[arg].op == Op::Add && f.args(arg).contains(&variable));
-        passed().any(|arg| f[arg].op == Op::Param && is_index(arg) && !is_stepped(arg))
+        let is_stepped = |variable: Value| self.passes(&|arg| f[arg].op == Op::Add && f.args(arg).contains(&variable));
+        self.passes(&|arg| f[arg].op == Op::Param && is_index(arg) && !is_stepped(arg))
+    }
+
+    /// Whether one of its jumps passes such a value.
+    fn passes(&self, is_wanted: &dyn Fn(Value) -> bool) -> bool {
+        let mut jumpers = self.blocks.iter().filter(|&&block| self.f.ending(block) == Op::Jump);
+        jumpers.any(|&block| self.f.passed(block).iter().take(BUDGET).any(|&arg| is_wanted(arg)))
     }
 
     /// Whether this parameter of the merge gets one side of the test on one path, and the other side on another.
@@ -50,7 +54,7 @@ impl Region<'_> {
         let f = self.f;
         let is_passed = |&side: &Value| {
             let mut ends = self.blocks.iter().filter(|&&block| *f.successors(block) == [self.merge]);
-            ends.any(|&end| f.args(f[end].terminator)[f[param].imm as usize] == side)
+            ends.any(|&end| f.incoming(end, param) == side)
         };
         let is_order = matches!(f[self.test()].op, Op::LtS | Op::LeS | Op::LtU | Op::LeU | Op::FLt | Op::FLe);
         is_order && f.args(self.test()).iter().all(is_passed)

@@ -70,34 +70,34 @@ pub fn flatten(old: &Function, cfg: &Cfg, b: &mut Builder, scratch: Arena) -> Re
         if !core::mem::take(&mut goes_on) && !rewriter.enter(b, block) {
             continue;
         }
-        copy_body(&mut rewriter, b, block)?;
+        rewriter.copy_body(b, block)?;
         let Some((region, merge)) = found else {
             rewriter.copy_terminator(b, block)?;
             continue;
         };
         for (at, &inner) in region.iter().enumerate().skip(1) {
             select_params(&mut rewriter, b, &region[..at], inner)?;
-            copy_body(&mut rewriter, b, inner)?;
+            rewriter.copy_body(b, inner)?;
         }
         // If the region holds all of the merge's predecessors, the merge is next in order, and needs no block.
         goes_on = cfg.dominates(block, merge);
         if goes_on {
             select_params(&mut rewriter, b, region, merge)?;
         } else {
-            let args = arguments(&rewriter, b, region, merge)?;
-            let target = rewriter.target(b, merge, old.params(merge).iter().map(|&param| old.ty(param)))?;
+            let mut args = ArrayVec::<Value, BUDGET>::new();
+            for &param in old.params(merge) {
+                args.push(argument(&rewriter, b, region, param)?);
+            }
+            let target = rewriter.same_target(b, merge)?;
             b.jump(target, &args)?;
         }
     }
     Ok(())
 }
 
-fn copy_body(rewriter: &mut Rewriter, b: &mut Builder, block: Block) -> Result {
-    rewriter.old.body(block).iter().try_for_each(|&value| rewriter.copy(b, value).map(drop))
-}
-
 fn select_params(rewriter: &mut Rewriter, b: &mut Builder, above: &[Block], block: Block) -> Result {
-    for (&param, arg) in rewriter.old.params(block).iter().zip(arguments(rewriter, b, above, block)?) {
+    for &param in rewriter.old.params(block) {
+        let arg = argument(rewriter, b, above, param)?;
         rewriter.set(param, arg);
     }
     Ok(())
@@ -105,25 +105,20 @@ fn select_params(rewriter: &mut Rewriter, b: &mut Builder, above: &[Block], bloc
 
 /// What the blocks `above` pass to `to`. It works back from the last: each block passes what its successor does, and
 /// a branch selects between those of its successors that can reach `to` at all.
-fn arguments(rewriter: &Rewriter, b: &mut Builder, above: &[Block], to: Block) -> Result<ArrayVec<Value, BUDGET>> {
-    let old = rewriter.old;
-    let argument = |position: usize| {
-        let mut passed = [None; MOST_BLOCKS];
-        for (at, &block) in above.iter().enumerate().rev() {
-            let operand = |number: usize| rewriter.get(old.args(old[block].terminator)[number]);
-            let by = |next: Block| above.iter().position(|&later| later == next).and_then(|later| passed[later]);
-            passed[at] = match *old.successors(block) {
-                [next] if next == to => Some(operand(position)),
-                [then, otherwise] => match (by(then), by(otherwise)) {
-                    (Some(x), Some(y)) => Some(b.select(operand(0), x, y)?),
-                    (x, y) => x.or(y),
-                },
-                ref only => by(only[0]),
-            };
-        }
-        passed[0].ok_or_else(|| b.stop(crate::error!(InternalError, "a region does not reach its merge")))
-    };
-    (0..old.params(to).len()).map(argument).collect()
+fn argument(rewriter: &Rewriter, b: &mut Builder, above: &[Block], param: Value) -> Result<Value> {
+    let (old, mut passed) = (rewriter.old, [None; MOST_BLOCKS]);
+    for (at, &block) in above.iter().enumerate().rev() {
+        let by = |next: Block| above.iter().position(|&later| later == next).and_then(|later| passed[later]);
+        passed[at] = match *old.successors(block) {
+            [next] if next == old[param].block => Some(rewriter.get(old.incoming(block, param))),
+            [then, otherwise] => match (by(then), by(otherwise)) {
+                (Some(x), Some(y)) => Some(b.select(rewriter.condition(block), x, y)?),
+                (x, y) => x.or(y),
+            },
+            ref only => by(only[0]),
+        };
+    }
+    passed[0].ok_or_else(|| b.stop(crate::error!(InternalError, "a region does not reach its merge")))
 }
 
 #[cfg(test)]

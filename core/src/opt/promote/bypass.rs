@@ -18,7 +18,7 @@ pub fn find<'s>(f: &Function, cfg: &Cfg, sources: &Sources, scratch: Arena<'s>) 
         let mut merges = sources.merges_at(block);
         let (Some(merge), None) = (merges.next(), merges.next()) else { continue };
         let Some(end) = idle_way_to_branch(f, cfg, block) else { continue };
-        let condition = f.args(f[end].terminator)[0];
+        let condition = f.condition(end);
         if f[condition].op == Op::GetVar && sources.of(condition) == Source::Merge(merge) {
             let counts = use_counts.map_or_else(|| count_uses(f, cfg, sources, scratch), Ok)?;
             use_counts = Some(counts);
@@ -47,15 +47,16 @@ fn idle_way_to_branch(f: &Function, cfg: &Cfg, mut block: Block) -> Option<Block
 /// How many operands and inputs of other merges each merge is.
 fn count_uses<'s>(f: &Function, cfg: &Cfg, sources: &Sources, scratch: Arena<'s>) -> Result<&'s [u8]> {
     let counts = scratch.filled(sources.merge_count(), 0u8)?;
-    for &block in cfg.order() {
-        let users = f.body(block).iter().chain([&f[block].terminator]).filter(|&&user| f[user].op != Op::SetVar);
-        let reads = users.flat_map(|&user| f.args(user)).filter(|&&arg| f[arg].op == Op::GetVar);
-        let inputs = |merge| cfg.preds(block).iter().map(move |&from| sources.input(merge, from));
-        for source in reads.map(|&read| sources.of(read)).chain(sources.merges_at(block).flat_map(inputs)) {
-            if let Source::Merge(merge) = source {
-                counts[merge] = counts[merge].saturating_add(1);
-            }
+    let mut count = |source: Source| {
+        if let Source::Merge(merge) = source {
+            counts[merge] = counts[merge].saturating_add(1);
         }
+    };
+    for user in f.walk(cfg.order()).filter(|&user| f[user].op != Op::SetVar) {
+        f.args(user).iter().filter(|&&arg| f[arg].op == Op::GetVar).for_each(|&read| count(sources.of(read)));
+    }
+    for merge in sources.used_merges() {
+        sources.inputs(merge).for_each(&mut count);
     }
     Ok(counts)
 }

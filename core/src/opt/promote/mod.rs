@@ -108,12 +108,11 @@ impl Promoter<'_> {
     /// Ends the current block as `block` ends, or gives the block to go on with in it.
     fn end(&mut self, b: &mut Builder, block: Block) -> Result<Block> {
         let (old, cfg) = (self.rewriter.old, self.rewriter.cfg);
-        let end = old[block].terminator;
         match *old.successors(block) {
             [to] if cfg.preds(to).len() == 1 && old.params(to).is_empty() => return Ok(to),
             [to] if self.bypasses[to.index()] != Block::NONE => self.bypass(b, block, to)?,
             [to] => self.jump(b, block, to)?,
-            [then, otherwise] => match b.decide(self.rewriter.get(old.args(end)[0])) {
+            [then, otherwise] => match b.decide(self.rewriter.condition(block)) {
                 Some(holds) => return Ok(if holds { then } else { otherwise }),
                 None => self.rewriter.copy_terminator(b, block)?,
             },
@@ -125,8 +124,8 @@ impl Promoter<'_> {
     /// Makes the branch that `join` leads to, on the value that `from` would pass.
     fn bypass(&mut self, b: &mut Builder, from: Block, join: Block) -> Result {
         let (old, cfg, end) = (self.rewriter.old, self.rewriter.cfg, self.bypasses[join.index()]);
-        let skipped = cfg.order()[cfg.position(join)..=cfg.position(end)].iter().flat_map(|&block| old.body(block));
-        for &read in skipped.filter(|&&value| old[value].op == Op::GetVar) {
+        let skipped = old.bodies(&cfg.order()[cfg.position(join)..cfg.position(end) + 1]);
+        for read in skipped.filter(|&value| old[value].op == Op::GetVar) {
             let source = match self.sources.of(read) {
                 Source::Merge(merge) if self.sources.merge(merge).block == join => self.sources.input(merge, from),
                 source if self.is_bypassed(source) => continue,
@@ -134,8 +133,7 @@ impl Promoter<'_> {
             };
             self.rewriter.set(read, self.value(b, source)?);
         }
-        let (condition, targets) = (self.rewriter.get(old.args(old[end].terminator)[0]), old.successors(end));
-        let (then, otherwise) = (self.rewriter.target(b, targets[0], [])?, self.rewriter.target(b, targets[1], [])?);
+        let (condition, [then, otherwise]) = (self.rewriter.condition(end), self.rewriter.branch_targets(b, end)?);
         if b.decide(condition) == Some(false) {
             return b.jump(otherwise, &[]);
         }

@@ -21,13 +21,13 @@ pub struct Shapes<'s> {
 impl<'s> Shapes<'s> {
     pub fn find(f: &Function, cfg: &Cfg, sources: &Sources, scratch: Arena<'s>) -> Result<Self> {
         let merges = || {
-            let used = cfg.order().iter().flat_map(|&block| sources.merges_at(block));
-            used.filter(|&merge| sources.merge(merge).is_state())
+            cfg.order()
+                .iter()
+                .filter_map(|&block| sources.merges_at(block).find(|&merge| sources.merge(merge).is_state()))
         };
-        let inputs = |merge| cfg.preds(sources.merge(merge).block).iter().map(move |&from| sources.input(merge, from));
         let mut groups = Sets::new(sources.merge_count(), scratch)?;
         for merge in merges() {
-            for input in inputs(merge) {
+            for input in sources.inputs(merge) {
                 if let Source::Merge(other) = input {
                     groups.unite(merge, other);
                 }
@@ -41,7 +41,7 @@ impl<'s> Shapes<'s> {
                 this.shapes.try_push(scratch.collect([Type::I32; 2])?)?;
             }
             this.numbers[merge] = this.numbers[leader];
-            for input in inputs(merge) {
+            for input in sources.inputs(merge) {
                 if let Source::Value(state) = input {
                     this.make_room(merge, f, state)?;
                 }

@@ -74,7 +74,7 @@ pub struct Sources<'s> {
 /// The variable that an instruction sets, and to what.
 fn assignment(f: &Function, value: Value) -> Option<(usize, Value)> {
     match f[value].op {
-        Op::SetVar => Some((f[value].imm as usize + 1, f.args(value)[0])),
+        Op::SetVar => Some((f[value].imm as usize + 1, f.arg(value, 0))),
         Op::State => Some((STATE, value)),
         _ => None,
     }
@@ -91,7 +91,7 @@ fn read(f: &Function, value: Value) -> Option<usize> {
 impl<'s> Sources<'s> {
     pub fn find(f: &Function, cfg: &Cfg, scratch: Arena<'s>) -> Result<Self> {
         let named = f.values().filter(|&value| matches!(f[value].op, Op::GetVar | Op::SetVar));
-        let variable_count = named.map(|value| f[value].imm as usize + 2).max().unwrap_or(1);
+        let variable_count = named.fold(1, |count, value| count.max(f[value].imm as usize + 2));
         let mut sources = Sources {
             reads: scratch.filled(f.value_count(), Packed::NOTHING)?,
             merges: scratch.vec(),
@@ -129,6 +129,16 @@ impl<'s> Sources<'s> {
 
     pub fn input(&self, merge: usize, from: Block) -> Source {
         self.inputs[(self.merges[merge].first_input + self.edge_numbers[from.index()]) as usize].unpack()
+    }
+
+    /// What each edge brings to a merge.
+    pub fn inputs(&self, merge: usize) -> impl Iterator<Item = Source> {
+        let Merge { first_input, input_count, .. } = self.merges[merge];
+        self.inputs[first_input as usize..][..input_count as usize].iter().map(|input| input.unpack())
+    }
+
+    pub fn used_merges(&self) -> impl Iterator<Item = usize> {
+        (0..self.merges.len()).filter(|&merge| self.merges[merge].is_used)
     }
 
     /// Gives how many inputs they have in all.

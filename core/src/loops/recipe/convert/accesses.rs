@@ -7,14 +7,14 @@ use crate::loops::analysis::{Access, Evolution};
 use crate::loops::arithmetic::Stride;
 use crate::loops::recipe::predicates::Table;
 use crate::loops::recipe::{Home, Id, Kind};
-use crate::loops::{Verdict, refuse};
+use crate::stop::Result;
 
 impl Converter<'_, '_> {
     fn access_number(&self, value: Value) -> Option<u8> {
         u8::try_from(self.analysis.accesses.iter().position(|access| access.value == value)?).ok()
     }
 
-    pub fn load(&mut self, load: Value, table: Table) -> Verdict<Id> {
+    pub fn load(&mut self, load: Value, table: Table) -> Result<Id> {
         let (analysis, lane) = (self.analysis, self.analysis.l.f.ty(load).lane());
         let Some(number) = self.access_number(load) else { return self.gather(load, table) };
         let access = &analysis.accesses[usize::from(number)];
@@ -29,12 +29,12 @@ impl Converter<'_, '_> {
         }
         if analysis.stream(access).evolution == Evolution::Fixed {
             if !access.is_unguarded {
-                return refuse("it loads from one address under a condition");
+                return Err(self.analysis.refuse("it loads from one address under a condition"));
             }
-            return Ok(self.effect(Kind::Once(number), lane, &[], table)?);
+            return self.effect(Kind::Once(number), lane, &[], table);
         }
         let guards = if access.is_unguarded { [Id::NONE; 2] } else { [self.mask(table)?, self.last_exit] };
-        Ok(self.effect(Kind::Load(number), lane, &guards, table)?)
+        self.effect(Kind::Load(number), lane, &guards, table)
     }
 
     /// Whether the load reads what the lane before stores, or what the same lane of the register before does.
@@ -63,25 +63,26 @@ impl Converter<'_, '_> {
         self.draft.variables.iter().any(|variable| matches!(variable.home, Home::Memory(_)))
     }
 
-    pub fn store(&mut self, store: Value, mut table: Table) -> Verdict {
+    pub fn store(&mut self, store: Value, mut table: Table) -> Result {
         let f = self.analysis.l.f;
-        let Some(number) = self.access_number(store) else { return refuse("the address of a store depends on data") };
+        let Some(number) = self.access_number(store) else {
+            return Err(self.analysis.refuse("the address of a store depends on data"));
+        };
         let access = &self.analysis.accesses[usize::from(number)];
-        let mut value = self.node(f.args(store)[2])?;
+        let mut value = self.node(f.arg(store, 2))?;
         if let Some(variable) = self.variable_at(access) {
             let old = self.draft.variables[variable].next;
-            self.draft.variables[variable].next =
-                self.draft.predicates.merge(&mut self.draft.graph, &[(table, value), (!table, old)])?;
+            self.draft.variables[variable].next = self.draft.merge(&[(table, value), (!table, old)])?;
             return Ok(());
         }
         while let Some(at) = self.mergeable_store(access) {
             let (earlier, earlier_table) = (self.draft.effects.remove(at), self.effect_tables.remove(at));
             let cases = [(table, value), (earlier_table & !table, self.draft.graph[earlier].args[2])];
-            value = self.draft.predicates.merge(&mut self.draft.graph, &cases)?;
+            value = self.draft.merge(&cases)?;
             table |= earlier_table;
         }
         let mask = self.mask(table)?;
-        Ok(self.effect(Kind::Store(number), Lane::Void, &[mask, Id::NONE, value], table).map(drop)?)
+        self.effect(Kind::Store(number), Lane::Void, &[mask, Id::NONE, value], table).map(drop)
     }
 
     /// An earlier store to the same place can wait for this one if no iteration that makes it has an access between.

@@ -6,7 +6,7 @@ use crate::ir::{Address, Lane, Op, Value, eval};
 use crate::loops::analysis::{Evolution, Limit, Term};
 use crate::loops::recipe::predicates::{ALWAYS, Table};
 use crate::loops::recipe::{Gather, Id, Kind};
-use crate::loops::{Verdict, refuse};
+use crate::stop::Result;
 
 /// How many operations and operands the index of a table may have. Shared ones count each time.
 const INDEX_BUDGET: u32 = 48;
@@ -21,21 +21,25 @@ struct Sample {
 }
 
 impl Converter<'_, '_> {
-    pub fn gather(&mut self, load: Value, table: Table) -> Verdict<Id> {
+    pub fn gather(&mut self, load: Value, table: Table) -> Result<Id> {
         let f = self.analysis.l.f;
-        let &[base, index] = f.args(load) else { return refuse("it is written with vectors already") };
-        let Ok(number) = u8::try_from(self.draft.gathers.len()) else { return refuse("it has too many accesses") };
-        if self.analysis.evolution(base) != Evolution::Fixed {
-            return refuse("the base of a load depends on data");
+        let &[base, index] = f.args(load) else {
+            return Err(self.analysis.refuse("it is written with vectors already"));
+        };
+        let Ok(number) = u8::try_from(self.draft.gathers.len()) else {
+            return Err(self.analysis.refuse("it has too many accesses"));
+        };
+        if !self.analysis.is_fixed(base) {
+            return Err(self.analysis.refuse("the base of a load depends on data"));
         }
         let gather = Gather { base, address: Address::unpack(f[load].imm), extent: self.extent(load, index) };
         self.draft.gathers.try_push(gather)?;
         if let Some(groups) = self.table_groups(load, table) {
             let operands = [Id::NONE, Id::NONE, self.node(index)?];
-            return Ok(self.effect(Kind::Table(number, groups), Lane::I8, &operands, table)?);
+            return self.effect(Kind::Table(number, groups), Lane::I8, &operands, table);
         }
         let operands = [self.mask(table)?, self.last_exit, self.node(index)?];
-        Ok(self.effect(Kind::Gather(number), f.ty(load).lane(), &operands, table)?)
+        self.effect(Kind::Gather(number), f.ty(load).lane(), &operands, table)
     }
 
     /// With no open check or condition before it, a load is safe whatever the data. So if some data makes its index 0
@@ -44,7 +48,7 @@ impl Converter<'_, '_> {
     /// The index's range alone would not show that. The check may be gone for a tighter range than can be found now.
     fn table_groups(&self, load: Value, table: Table) -> Option<u8> {
         let f = self.analysis.l.f;
-        let (index, is_open) = (f.args(load)[1], table != ALWAYS || self.last_exit != Id::NONE);
+        let (index, is_open) = (f.arg(load, 1), table != ALWAYS || self.last_exit != Id::NONE);
         let Range { min: first, max: last } = range_of(f, index);
         let reads_bytes = f.ty(load).lane() == Lane::I8 && Address::unpack(f[load].imm).shift == 0;
         let is_few_groups = first == 0 && last < 256 && (last + 1) % 16 == 0;
@@ -98,7 +102,7 @@ impl Converter<'_, '_> {
                 }
                 _ => (checked == index).then_some(0)?,
             };
-            let is_length = analysis.evolution(limit) == Evolution::Fixed
+            let is_length = analysis.is_fixed(limit)
                 && range_of(f, limit).fits_unsigned(63 - u32::from(Address::unpack(f[load].imm).shift));
             is_length.then_some((-skew, Limit::Term(Term { value: limit, signed: true })))
         };

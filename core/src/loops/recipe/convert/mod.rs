@@ -5,12 +5,12 @@ mod gathers;
 
 use super::predicates::{ALWAYS, Predicates, Table};
 use super::{Gather, Graph, Home, Id, Kind, Style};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::ir::ranges::{Range, range_of};
 use crate::ir::{Block, Effect, Lane, Op, Value};
-use crate::loops::analysis::{Access, Analysis, Evolution, Outcome};
+use crate::loops::STRIP;
+use crate::loops::analysis::{Access, Analysis, Evolution};
 use crate::loops::arithmetic::Stride;
-use crate::loops::{STRIP, Verdict, refuse};
 use crate::stop::Result;
 
 /// Carried variables are tracked in bit sets.
@@ -36,7 +36,7 @@ pub struct Draft<'a> {
 struct Converter<'c, 'a> {
     analysis: &'c Analysis<'c>,
     style: Style,
-    draft: Draft<'a>,
+    draft: Box<'a, Draft<'a>>,
     /// By slot.
     nodes: &'a mut [Id],
     /// For each block of the analysis, and for each effect.
@@ -46,15 +46,15 @@ struct Converter<'c, 'a> {
     arena: Arena<'a>,
 }
 
-pub fn convert<'a>(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Verdict<Draft<'a>> {
+pub fn convert<'a>(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Result<Box<'a, Draft<'a>>> {
     let (l, f) = (analysis.l, analysis.l.f);
-    let (graph, effects) = (Graph::new(arena, l.size() + 8)?, arena.with_capacity(8)?);
+    let (graph, predicates) = (Graph::new(arena, l.size() + 8)?, Predicates::default());
     let draft =
-        Draft { graph, effects, variables: arena.vec(), gathers: arena.vec(), predicates: Predicates::default() };
+        arena.boxed(Draft { graph, effects: arena.vec(), variables: arena.vec(), gathers: arena.vec(), predicates })?;
     let (nodes, block_tables) = (arena.filled(l.size(), Id::NONE)?, arena.filled(analysis.blocks.len(), 0)?);
-    let effect_tables = arena.with_capacity(8)?;
+    let effect_tables = arena.vec();
     let mut c = Converter { analysis, style, draft, nodes, block_tables, effect_tables, last_exit: Id::NONE, arena };
-    for &variable in l.variables().iter().filter(|&&variable| !analysis.evolution(variable).is_predictable()) {
+    for &variable in &analysis.carried {
         let node = c.declare(Home::Variable(variable), variable)?;
         c.define(variable, node);
     }
@@ -73,13 +73,13 @@ pub fn convert<'a>(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Verdi
 }
 
 impl Converter<'_, '_> {
-    fn declare(&mut self, home: Home, like: Value) -> Verdict<Id> {
+    fn declare(&mut self, home: Home, like: Value) -> Result<Id> {
         let (ty, number) = (self.analysis.l.f.ty(like), self.draft.variables.len());
         if ty.is_vector() {
-            return refuse("it is written with vectors already");
+            return Err(self.analysis.refuse("it is written with vectors already"));
         }
         if number == MAX_VARIABLES {
-            return refuse("it carries too many values");
+            return Err(self.analysis.refuse("it carries too many values"));
         }
         let node = self.draft.graph.add(Kind::Variable(number as u8), ty.lane(), &[])?;
         self.draft.variables.try_push(Pending { home, node, next: node })?;
@@ -87,7 +87,7 @@ impl Converter<'_, '_> {
     }
 
     /// A place that every iteration stores to is a variable, loaded before a strip and stored after it.
-    fn declare_memory_variables(&mut self) -> Verdict {
+    fn declare_memory_variables(&mut self) -> Result {
         let (analysis, f) = (self.analysis, self.analysis.l.f);
         for (number, access) in analysis.accesses.iter().enumerate() {
             if access.is_store
@@ -95,9 +95,9 @@ impl Converter<'_, '_> {
                 && self.variable_at(access).is_none()
             {
                 if !access.is_unguarded || !analysis.reach(f[access.value].block).always {
-                    return refuse("it stores to one address under a condition");
+                    return Err(self.analysis.refuse("it stores to one address under a condition"));
                 }
-                self.declare(Home::Memory(number as u8), f.args(access.value)[2])?;
+                self.declare(Home::Memory(number as u8), f.arg(access.value, 2))?;
             }
         }
         Ok(())
@@ -110,7 +110,7 @@ impl Converter<'_, '_> {
         })
     }
 
-    fn close_variables(&mut self) -> Verdict {
+    fn close_variables(&mut self) -> Result {
         let (analysis, l) = (self.analysis, self.analysis.l);
         for number in 0..self.draft.variables.len() {
             let next = match (self.draft.variables[number].home, analysis.recurrence) {
@@ -119,7 +119,7 @@ impl Converter<'_, '_> {
                     l.f.args(analysis.accesses[usize::from(recurrence.store)].value)[2]
                 }
                 _ if self.last_exit == Id::NONE => continue,
-                _ => return refuse("it stores to one address and may leave early"),
+                _ => return Err(self.analysis.refuse("it stores to one address and may leave early")),
             };
             self.draft.variables[number].next = self.node(next)?;
         }
@@ -132,11 +132,11 @@ impl Converter<'_, '_> {
         }
     }
 
-    fn node(&mut self, value: Value) -> Verdict<Id> {
+    fn node(&mut self, value: Value) -> Result<Id> {
         let (value, f, graph) = (self.analysis.resolve(value), self.analysis.l.f, &mut self.draft.graph);
         let lane = f.ty(value).lane();
         if f.ty(value).is_vector() {
-            return refuse("it is written with vectors already");
+            return Err(self.analysis.refuse("it is written with vectors already"));
         }
         Ok(match (f.constant(value), self.analysis.evolution(value)) {
             (Some(bits), _) => graph.constant(lane, bits)?,
@@ -155,29 +155,29 @@ impl Converter<'_, '_> {
         self.block_tables.get_mut(number)
     }
 
-    fn merge(&mut self, param: Value) -> Verdict {
+    fn merge(&mut self, param: Value) -> Result {
         let analysis = self.analysis;
         if analysis.resolve(param) == param {
             let mut cases = self.arena.vec();
             for pred in analysis.predecessors(analysis.l.f[param].block) {
-                let node = self.node(analysis.l.incoming(pred, param))?;
+                let node = self.node(analysis.l.f.incoming(pred, param))?;
                 cases.try_push((self.table_mut(pred).map_or(0, |table| *table), node))?;
             }
-            let node = self.draft.predicates.merge(&mut self.draft.graph, &cases)?;
+            let node = self.draft.merge(&cases)?;
             self.define(param, node);
         }
         Ok(())
     }
 
-    fn terminator(&mut self, block: Block, table: Table) -> Verdict {
+    fn terminator(&mut self, block: Block, table: Table) -> Result {
         let (l, f) = (self.analysis.l, self.analysis.l.f);
         let successors = self.analysis.successors(block);
         let mut tables = [table; 2];
         if let &[then, otherwise] = successors.as_slice() {
-            let condition = self.node(f.args(f[block].terminator)[0])?;
+            let condition = self.node(f.condition(block))?;
             if l.holds(then) && l.holds(otherwise) {
                 let Some(holds) = self.draft.predicates.declare(condition) else {
-                    return refuse("it has too many branches");
+                    return Err(self.analysis.refuse("it has too many branches"));
                 };
                 tables = [table & holds, table & !holds];
             } else {
@@ -185,8 +185,8 @@ impl Converter<'_, '_> {
                 self.exit(leaves, table, false)?;
             }
         }
-        for (next, table) in successors.into_iter().zip(tables).filter(|edge| edge.0 != l.header) {
-            if let Some(known) = self.table_mut(next) {
+        for (&next, table) in successors.iter().zip(&tables) {
+            if let Some(known) = self.table_mut(next).filter(|_| next != l.header) {
                 *known |= table;
             }
         }
@@ -202,7 +202,8 @@ impl Converter<'_, '_> {
     }
 
     fn mask(&mut self, table: Table) -> Result<Id> {
-        self.draft.predicates.mask(&mut self.draft.graph, table)
+        let Draft { predicates, graph, .. } = &mut *self.draft;
+        predicates.mask(graph, table)
     }
 
     fn effect(&mut self, kind: Kind, lane: Lane, operands: &[Id], table: Table) -> Result<Id> {
@@ -212,32 +213,32 @@ impl Converter<'_, '_> {
         Ok(node)
     }
 
-    fn instruction(&mut self, value: Value, table: Table) -> Verdict {
+    fn instruction(&mut self, value: Value, table: Table) -> Result {
         let (analysis, f) = (self.analysis, self.analysis.l.f);
         let inst = &f[value];
         let node = match inst.op {
-            _ if analysis.evolution(value).is_predictable() || analysis.resolve(value) != value => return Ok(()),
+            _ if analysis.is_predictable(value) || analysis.resolve(value) != value => return Ok(()),
             Op::Poll | Op::LazyBox => return Ok(()),
             Op::Check => return self.check(value, table),
             Op::Addressable if analysis.lookups.contains(&value) => return Ok(()),
-            Op::Addressable => return refuse("a raw address is not linear in the counter"),
+            Op::Addressable => return Err(self.analysis.refuse("a raw address is not linear in the counter")),
             Op::Store => return self.store(value, table),
-            _ if inst.ty.is_vector() => return refuse("it is written with vectors already"),
+            _ if inst.ty.is_vector() => return Err(self.analysis.refuse("it is written with vectors already")),
             Op::Load => self.load(value, table)?,
             Op::DivS | Op::DivU | Op::RemS | Op::RemU if inst.ty.lane() == Lane::I64 => {
-                return refuse("it divides 64-bit integers by a variable");
+                return Err(self.analysis.refuse("it divides 64-bit integers by a variable"));
             }
             // Narrower lanes are divided as floats, so a zero in an idle one does no harm.
             Op::DivS | Op::DivU | Op::RemS | Op::RemU => self.operation(value)?,
-            Op::CallHost | Op::CallPure | Op::Allocate => return refuse("it calls the host"),
+            Op::CallHost | Op::CallPure | Op::Allocate => return Err(self.analysis.refuse("it calls the host")),
             op if op.effect() == Effect::Pure && (op.is_lanewise() || op == Op::Bitcast) => self.operation(value)?,
-            _ => return refuse("it is written with vectors already"),
+            _ => return Err(self.analysis.refuse("it is written with vectors already")),
         };
         self.define(value, node);
         Ok(())
     }
 
-    fn operation(&mut self, value: Value) -> Verdict<Id> {
+    fn operation(&mut self, value: Value) -> Result<Id> {
         let (f, inst) = (self.analysis.l.f, self.analysis.l.f[value]);
         let mut operands = arrayvec::ArrayVec::<Id, 3>::new();
         for &arg in f.args(value) {
@@ -258,12 +259,12 @@ impl Converter<'_, '_> {
         })
     }
 
-    fn check(&mut self, check: Value, table: Table) -> Verdict {
+    fn check(&mut self, check: Value, table: Table) -> Result {
         let (analysis, f) = (self.analysis, self.analysis.l.f);
-        if analysis.outcome(check) == Outcome::Open {
-            let condition = f.args(check)[0];
+        if analysis.is_open(check) {
+            let condition = f.arg(check, 0);
             if f[condition].op == Op::Addressable {
-                return refuse("a raw access is under a condition on the counter");
+                return Err(self.analysis.refuse("a raw access is under a condition on the counter"));
             }
             let holds = if can_narrow(analysis, condition) {
                 self.draft.graph.add(Kind::InRange(condition), Lane::Bool, &[])?
@@ -283,7 +284,14 @@ pub fn can_narrow(analysis: &Analysis, condition: Value) -> bool {
     let Some([index, limit]) = f.matches(condition, Op::LtU) else { return false };
     let Evolution::Linear(Stride::Known(stride)) = analysis.evolution(index) else { return false };
     f.ty(index).lane() == Lane::I64
-        && analysis.evolution(limit) == Evolution::Fixed
+        && analysis.is_fixed(limit)
         && range_of(f, limit).is_non_negative()
         && stride.abs() * (STRIP + 2) <= i64::from(i32::MAX)
+}
+
+impl Draft<'_> {
+    /// See [`Predicates::merge`].
+    fn merge(&mut self, cases: &[(Table, Id)]) -> Result<Id> {
+        self.predicates.merge(&mut self.graph, cases)
+    }
 }
