@@ -42,7 +42,7 @@ impl From<segjit_core::error::Error> for Error {
             index: 0,
             limit: 0,
             state_id: 0,
-            message: error.cause.message,
+            message: error.cause.message(),
         }
     }
 }

@@ -12,6 +12,7 @@ pub mod build;
 pub mod codegen;
 pub mod costs;
 pub mod error;
+pub mod fn_ref;
 pub mod interp;
 pub mod ir;
 #[cfg(feature = "lang")]

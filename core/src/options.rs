@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 
 /// Which of the words that `unknown` lists after its colon is `text`. The message is the only list of them.
 fn position(text: &str, unknown: Error) -> Result<usize> {
-    let words = unknown.cause.message.as_bytes().split(|&byte| byte == b' ');
+    let words = unknown.cause.message().as_bytes().split(|&byte| byte == b' ');
     words.skip_while(|word| word.last() != Some(&b':')).skip(1).position(|word| word == text.as_bytes()).ok_or(unknown)
 }
 

@@ -29,7 +29,10 @@ impl Opcode {
     /// The opcode `rows` further down the table. Families are listed as `b w d q`, or as `ps pd ss sd`.
     #[inline]
     pub const fn plus(self, rows: u32) -> Opcode {
-        Opcode::ALL[self as usize + rows as usize]
+        let number = self as u32 + rows;
+        assert!((number as usize) < Opcode::ALL.len());
+        // SAFETY: the opcodes are numbered from zero without a gap.
+        unsafe { core::mem::transmute(number as u16) }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The pattern of a shuffle, apart from its type.
 
+use segjit_core::fn_ref::FnRef;
+
 /// A lane that nothing reads.
 pub const ANY: u8 = u8::MAX;
 
@@ -14,14 +16,14 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn new(size: u32, width: u32, lane: impl Fn(u32) -> Option<u32>) -> Pattern {
-        Pattern::from_fn(size, width, &lane)
+        Pattern::from_fn(size, width, FnRef::new(&lane))
     }
 
     #[inline(never)]
-    fn from_fn(size: u32, width: u32, lane: &dyn Fn(u32) -> Option<u32>) -> Pattern {
+    fn from_fn(size: u32, width: u32, lane: FnRef<u32, Option<u32>>) -> Pattern {
         let mut pattern = Pattern { lanes: [ANY; 64], count: size / width, width };
         for (at, slot) in (0..pattern.count).zip(&mut pattern.lanes) {
-            *slot = lane(at).map_or(ANY, |from| from as u8);
+            *slot = lane.call(at).map_or(ANY, |from| from as u8);
         }
         pattern
     }
@@ -45,11 +47,24 @@ impl Pattern {
     }
 
     pub fn is(&self, source: impl Fn(u32) -> u32) -> bool {
-        self.moves().all(|(at, from)| from == source(at))
+        self.all(|at, from| from == source(at))
+    }
+
+    /// Whether the test holds of each lane that matters and its source.
+    pub fn all(&self, test: impl Fn(u32, u32) -> bool) -> bool {
+        #[inline(never)]
+        fn all(p: &Pattern, test: FnRef<(u32, u32), bool>) -> bool {
+            p.moves().all(|both| test.call(both))
+        }
+        all(self, FnRef::new(&|(at, from)| test(at, from)))
     }
 
     pub fn map(&self, change: impl Fn(u32, u32) -> Option<u32>) -> Pattern {
-        Pattern::new(self.size(), self.width, |at| change(at, self.get(at)?))
+        #[inline(never)]
+        fn map(p: &Pattern, change: FnRef<(u32, u32), Option<u32>>) -> Pattern {
+            Pattern::new(p.size(), p.width, |at| change.call((at, p.get(at)?)))
+        }
+        map(self, FnRef::new(&|(at, from)| change(at, from)))
     }
 
     /// The same shuffle, for its inputs in the other order.
@@ -59,7 +74,9 @@ impl Pattern {
 
     /// Whether it reads the first input, and the second.
     pub fn reads(&self) -> [bool; 2] {
-        [self.moves().any(|(_, from)| from < self.count), self.moves().any(|(_, from)| from >= self.count)]
+        let mut reads = [false; 2];
+        self.moves().for_each(|(_, from)| reads[usize::from(from >= self.count)] = true);
+        reads
     }
 
     /// Whether every lane comes from the same 16 bytes of either input.
@@ -75,24 +92,24 @@ impl Pattern {
     }
 
     /// The same shuffle in the widest lanes that can express it, up to 16 bytes.
-    pub fn widest(mut self) -> Pattern {
-        let pairs_up = |pair: &[u8]| match *pair {
+    pub fn widest(&self) -> Pattern {
+        let pairs_up = |pair: &[u8; 2]| match *pair {
             [ANY, odd] => odd % 2 == 1,
             [even, odd] => even % 2 == 0 && (odd == ANY || odd == even + 1),
-            _ => false,
         };
-        while self.width < 16 && self.lanes[..self.count as usize].chunks(2).all(pairs_up) {
-            self = Pattern::new(self.size(), 2 * self.width, |at| Some(self.get(2 * at).or(self.get(2 * at + 1))? / 2));
+        let mut p = *self;
+        while p.width < 16 && p.lanes.as_chunks().0.iter().all(pairs_up) {
+            p = Pattern::new(p.size(), 2 * p.width, |at| Some(p.get(2 * at).or(p.get(2 * at + 1))? / 2));
         }
-        self
+        p
     }
 
     /// An immediate whose fields have `bits` bits. `field` gives the number and the value of the one that
     /// decides a move, or `None` if the instruction cannot make it. Moves that share a field must agree.
-    pub fn immediate(&self, bits: u32, field: impl Fn(u32, u32) -> Option<(u32, u32)>) -> Option<u32> {
+    pub fn immediate(&self, bits: u32, field: fn(&Pattern, u32, u32) -> Option<(u32, u32)>) -> Option<u32> {
         let (mut imm, mut decided) = (0, 0);
         for (at, from) in self.moves() {
-            let (number, value) = field(at, from)?;
+            let (number, value) = field(self, at, from)?;
             let (mask, value) = (((1 << bits) - 1) << (number * bits), value << (number * bits));
             if (imm ^ value) & mask & decided != 0 {
                 return None;

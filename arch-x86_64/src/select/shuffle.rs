@@ -1,8 +1,7 @@
 //! Constant shuffles, by the cheapest instruction that fits. Under AVX2 there may be none; see `shuffle_steps`.
 
-use arrayvec::ArrayVec;
 use segjit_core::codegen::VReg;
-use segjit_core::ir::{Op, Type, Value};
+use segjit_core::ir::{Op, Type, Value, eval};
 use segjit_core::stop::Result;
 
 use super::constant::Image;
@@ -21,29 +20,31 @@ pub enum Input {
 }
 
 pub fn shuffle(s: &mut Select, n: &Node) -> Result<VReg> {
-    let (a, b, width) = (n.args[0], n.args[1], n.ty.lane().bytes());
-    let numbers: ArrayVec<u32, 64> = s.f.pattern(n.value).take(64).collect();
-    let (lanes, count) = (s.f.ty(a).lanes(), n.size / width);
-    let pattern = Pattern::new(n.size, width, |at| {
-        let from = *numbers.get(at as usize).filter(|&&from| from != Op::ANY_LANE)?;
+    let (mut a, mut b, width) = (n.args[0], n.args[1], n.ty.lane().bytes());
+    let (numbers, lanes, count) = (s.f.data(n.value), s.f.ty(a).lanes(), n.size / width);
+    let mut pattern = Pattern::new(n.size, width, |at| {
+        let from =
+            (at < n.ty.lanes()).then(|| eval::pattern_entry(numbers, at)).filter(|&from| from != Op::ANY_LANE)?;
         Some(if from < lanes || a == b { from & (lanes - 1) } else { from - lanes + count })
     });
-    let (pattern, a, b) = if s.is_zero(a) { (pattern.commuted(), b, a) } else { (pattern, a, b) };
+    if s.is_zero(a) {
+        (pattern, a, b) = (pattern.commuted(), b, a);
+    }
     if s.is_zero(b) && pattern.reads() == [true, true] {
-        return s.shuffle_with_zeros(pattern, Input::Value(a), Input::Value(b));
+        return s.shuffle_with_zeros(&pattern, Input::Value(a), Input::Value(b));
     }
     if let Some(pack) = (a == b && s.has_avx512()).then(|| truncation_of(s, a)).flatten() {
         let packing = packing(s.f.ty(pack));
         let both = pattern.widest();
         if both.width >= packing.width {
-            let [a, b] = [0, 1].map(|position| Input::Value(s.f.arg(pack, position)));
-            return s.shuffle(both.split(packing.width).map(|_, from| packing.get(from)), a, b);
+            let (a, b) = (Input::Value(s.f.arg(pack, 0)), Input::Value(s.f.arg(pack, 1)));
+            return s.shuffle(&both.split(packing.width).map(|_, from| packing.get(from)), a, b);
         }
     }
     if a == b && s.is_load_used_twice(a) {
-        return s.shuffle(pattern, Input::Load(a), Input::Load(a));
+        return s.shuffle(&pattern, Input::Load(a), Input::Load(a));
     }
-    s.shuffle(pattern, Input::Value(a), Input::Value(b))
+    s.shuffle(&pattern, Input::Value(a), Input::Value(b))
 }
 
 /// The truncating `Pack` that `value` is, if its only uses are the two operands of one shuffle.
@@ -61,7 +62,7 @@ fn packing(ty: Type) -> Pattern {
 
 /// Under AVX-512, where that is one instruction.
 pub fn truncating_pack(s: &mut Select, n: &Node) -> Result<VReg> {
-    s.shuffle(packing(n.ty), Input::Value(n.args[0]), Input::Value(n.args[1]))
+    s.shuffle(&packing(n.ty), Input::Value(n.args[0]), Input::Value(n.args[1]))
 }
 
 /// Under AVX2.
@@ -69,14 +70,14 @@ pub fn narrow(s: &mut Select, n: &Node) -> Result<VReg> {
     let (from, input) = (s.f.ty(n.args[0]), Input::Value(n.args[0]));
     let ratio = from.lane_bits() / n.ty.lane_bits();
     let pattern = Pattern::new(operand_size(from), n.ty.lane().bytes(), |at| (at < n.ty.lanes()).then(|| at * ratio));
-    s.shuffle(pattern, input, input)
+    s.shuffle(&pattern, input, input)
 }
 
 /// `Splat(Extract(whole))`, without leaving the vector registers.
 pub fn broadcast_lane(s: &mut Select, n: &Node, whole: Value, lane: u32) -> Result<VReg> {
     let (size, input) = (n.size.max(s.f.ty(whole).bytes()), Input::Reg(s.reg(whole)));
     let pattern = Pattern::new(size, n.ty.lane().bytes(), |at| (at < n.ty.lanes()).then_some(lane));
-    s.shuffle(pattern, input, input)
+    s.shuffle(&pattern, input, input)
 }
 
 /// The shift of a pattern that takes consecutive lanes from two inputs end to end, in groups of `group` lanes.
@@ -97,10 +98,14 @@ pub fn in_groups(p: &Pattern, inputs: u32) -> Option<(Opcode, u32)> {
             return Some((first.plus(p.width.ilog2()), 0));
         }
     }
-    let by_halves = |at: u32, from: u32| (from >= p.count) == (at & (group / 2) != 0);
+    fn by_halves(p: &Pattern, at: u32, from: u32) -> bool {
+        (from >= p.count) == (at & (p.group() / 2) != 0)
+    }
     let found = match p.width {
-        8 => p.immediate(1, |at, from| by_halves(at, from).then_some((at, from % 2))).map(|imm| (Vshufpd, imm)),
-        4 => p.immediate(2, |at, from| by_halves(at, from).then_some((at % 4, from % 4))).map(|imm| (Vshufps, imm)),
+        8 => p.immediate(1, |p, at, from| by_halves(p, at, from).then_some((at, from % 2))).map(|imm| (Vshufpd, imm)),
+        4 => {
+            p.immediate(2, |p, at, from| by_halves(p, at, from).then_some((at % 4, from % 4))).map(|imm| (Vshufps, imm))
+        }
         _ => None,
     };
     found.or_else(|| alignment(p, group, inputs).map(|shift| (Vpalignr, shift * p.width)))
@@ -147,13 +152,13 @@ impl Select<'_, '_> {
         if first == Some(last) { draft.read_any(last) } else { draft.last(last) }.vector()
     }
 
-    pub fn shuffle(&mut self, pattern: Pattern, a: Input, b: Input) -> Result<VReg> {
+    pub fn shuffle(&mut self, pattern: &Pattern, a: Input, b: Input) -> Result<VReg> {
         let p = pattern.widest();
         let half = p.count / 2;
-        if p.size() > 16 && p.moves().all(|(at, from)| (at | from) & half == 0) {
+        if p.size() > 16 && p.all(|at, from| (at | from) & half == 0) {
             let low =
                 Pattern::new(p.size() / 2, p.width, |at| p.get(at).map(|from| from % half + from / p.count * half));
-            return self.shuffle(low, a, b);
+            return self.shuffle(&low, a, b);
         }
         match p.reads() {
             [_, false] => self.shuffle_one(&p, a),
@@ -170,7 +175,7 @@ impl Select<'_, '_> {
         if p.stays_in_groups() {
             return self.shuffle_one_in_groups(p, a);
         }
-        if p.width == 16 && p.moves().all(|(at, _)| at == 0) {
+        if p.width == 16 && p.all(|at, _| at == 0) {
             let whole = self.register(a);
             return self.piece(whole, size, 16 * p.get(0).unwrap_or(0), 16);
         }
@@ -182,7 +187,7 @@ impl Select<'_, '_> {
             let a = Input::Reg(self.register(a));
             return self.shuffle_groups(p, a, a, 1);
         }
-        let in_quarters = |at: u32, from: u32| (at / 4 == from / 4).then_some((at % 4, from % 4));
+        let in_quarters = |_: &Pattern, at: u32, from: u32| (at / 4 == from / 4).then_some((at % 4, from % 4));
         if let Some(imm) = (p.width == 8).then(|| p.immediate(2, in_quarters)).flatten() {
             return self.permute(VpermqImm, size, None, a, imm);
         }
@@ -190,7 +195,7 @@ impl Select<'_, '_> {
             return self.shuffle_across_groups(p, a, a);
         }
         // `vpermw` is slower than `vpermb` on Intel.
-        let p = if p.width == 2 { p.split(1) } else { *p };
+        let p = p.split(if p.width == 2 { 1 } else { p.width });
         let indices = Input::Reg(self.indices(&p)?);
         self.permute(Vpermb.plus(p.width.ilog2()), size, Some(indices), a, 0)
     }
@@ -198,7 +203,7 @@ impl Select<'_, '_> {
     fn shuffle_one_in_groups(&mut self, p: &Pattern, a: Input) -> Result<VReg> {
         let size = p.size();
         if let Some(imm) =
-            (p.width >= 4).then(|| p.split(4).immediate(2, |at, from| Some((at % 4, from % 4)))).flatten()
+            (p.width >= 4).then(|| p.split(4).immediate(2, |_, at, from| Some((at % 4, from % 4)))).flatten()
         {
             return self.permute(Vpshufd, size, None, a, imm);
         }
@@ -206,7 +211,7 @@ impl Select<'_, '_> {
         if let Some((opcode, imm)) = in_groups(p, 1) {
             return self.permute(opcode, size, Some(a), a, imm);
         }
-        let in_low_words = |at: u32, from: u32| (at % 8 < 4 && from % 8 < 4).then_some((at % 4, from % 4));
+        let in_low_words = |_: &Pattern, at: u32, from: u32| (at % 8 < 4 && from % 8 < 4).then_some((at % 4, from % 4));
         if let Some(imm) = (p.width == 2).then(|| p.immediate(2, in_low_words)).flatten() {
             return self.permute(Vpshuflw, size, None, a, imm);
         }
@@ -221,7 +226,7 @@ impl Select<'_, '_> {
     }
 
     /// Any lane of `zeros` will do, so they are numbered to continue a shift if there is one, and otherwise a blend.
-    fn shuffle_with_zeros(&mut self, p: Pattern, a: Input, zeros: Input) -> Result<VReg> {
+    fn shuffle_with_zeros(&mut self, p: &Pattern, a: Input, zeros: Input) -> Result<VReg> {
         let count = p.count;
         let data = p.map(|_, from| (from < count).then_some(from));
         let shift = data.moves().next().map_or(0, |(at, from)| from.wrapping_sub(at));
@@ -230,8 +235,8 @@ impl Select<'_, '_> {
         let zero_for =
             |at: u32| count + if is_shift { at & !(span - 1) | at.wrapping_add(shift) & (span - 1) } else { at };
         let p = p.map(|at, from| Some(if from < count { from } else { zero_for(at) })).widest();
-        if !p.stays_in_groups() || p.moves().all(|(at, from)| from % p.count == at) && p.width >= 4 {
-            return self.shuffle(p, a, zeros);
+        if !p.stays_in_groups() || p.all(|at, from| from % p.count == at) && p.width >= 4 {
+            return self.shuffle(&p, a, zeros);
         }
         let (input, group) = (self.register(a), p.group());
         match (alignment(&p, group, 2), alignment(&p.commuted(), group, 2)) {
@@ -245,15 +250,15 @@ impl Select<'_, '_> {
 
     fn shuffle_two(&mut self, p: &Pattern, a: Input, b: Input) -> Result<VReg> {
         let (size, stays) = (p.size(), p.stays_in_groups());
-        if p.moves().all(|(at, from)| from & (p.count - 1) == at) {
+        if p.all(|at, from| from & (p.count - 1) == at) {
             return self.blend_lanes(p, a, b);
         }
-        for (p, a, b) in [(*p, a, b), (p.commuted(), b, a)] {
+        for &(p, a, b) in &[(p, a, b), (&p.commuted(), b, a)] {
             if let Some((opcode, imm)) = stays.then(|| in_groups(&p, 2)).flatten() {
                 let (first, last) = if opcode == Vpalignr { (b, a) } else { (a, b) };
                 return self.permute(opcode, size, Some(first), last, imm);
             }
-            if p.width == 16 && (size == 32 || p.moves().all(|(at, from)| at / 2 == from / 4)) {
+            if p.width == 16 && (size == 32 || p.all(|at, from| at / 2 == from / 4)) {
                 return self.shuffle_groups(&p, a, b, 2);
             }
             if let Some(shift) = (self.has_avx512() && p.width >= 4).then(|| alignment(&p, p.count, 2)).flatten() {
@@ -286,7 +291,7 @@ impl Select<'_, '_> {
     /// Every lane stays in its place.
     fn blend_lanes(&mut self, p: &Pattern, a: Input, b: Input) -> Result<VReg> {
         let size = p.size();
-        let choices = |p: &Pattern| p.immediate(1, |at, from| Some((at % 8, u32::from(from >= p.count))));
+        let choices = |p: &Pattern| p.immediate(1, |p, at, from| Some((at % 8, u32::from(from >= p.count))));
         if size <= 32 && p.width >= 2 {
             let (opcode, width) = if p.width == 2 { (Vpblendw, 2) } else { (Vpblendd, 4) };
             if let Some(imm) = choices(&p.split(width)) {

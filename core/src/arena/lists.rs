@@ -23,8 +23,12 @@ impl<'a, T: Copy> Lists<'a, T> {
     }
 
     pub fn get(&self, list: usize) -> impl Iterator<Item = T> {
-        let link = |at: u32| self.links.get(at as usize);
-        core::iter::successors(link(self.heads[list]), move |(_, next)| link(*next)).map(|&(item, _)| item)
+        let mut at = self.heads[list];
+        core::iter::from_fn(move || {
+            let item;
+            (item, at) = *self.links.get(at as usize)?;
+            Some(item)
+        })
     }
 
     pub fn latest(&self, list: usize) -> Option<T> {

@@ -158,9 +158,12 @@ impl<'a> Arena<'a> {
 
     #[inline(never)]
     pub fn filled<T: Copy>(self, len: usize, value: T) -> Result<&'a mut [T]> {
-        let mut vec = self.with_capacity(len)?;
-        vec.try_resize(len, value)?;
-        Ok(vec.into_slice())
+        const { assert!(align_of::<T>() <= region::ALIGN) };
+        // SAFETY: the memory is new, suits `len` items, and has a copy of `value` in each.
+        unsafe {
+            let start = vec::repeat(self, len, NonNull::from(&value).cast(), size_of::<T>())?;
+            Ok(NonNull::slice_from_raw_parts(start.cast(), len).as_mut())
+        }
     }
 
     pub fn copy<T: Copy>(self, items: &[T]) -> Result<&'a mut [T]> {

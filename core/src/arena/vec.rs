@@ -70,6 +70,23 @@ fn array(item: usize, count: usize) -> Option<Layout> {
     Layout::from_size_align(item.checked_mul(count)?, align).ok().filter(|_| u32::try_from(count).is_ok())
 }
 
+/// Room for `count` items, each a copy of the `size` bytes at `item`.
+///
+/// # Safety
+/// There must be that many at `item`.
+#[inline(never)]
+pub(super) unsafe fn repeat(arena: Arena, count: usize, item: NonNull<u8>, size: usize) -> Result<NonNull<u8>> {
+    let (start, mut source, mut done) = (allocate(arena, count, size)?, item, 0);
+    // After the first item, each step copies all that is there so far.
+    while done < count * size {
+        let step = done.max(size).min(count * size - done);
+        // SAFETY: `source` has `step` bytes, none of them at or after `done`, and there is room for them.
+        unsafe { start.add(done).copy_from_nonoverlapping(source, step) };
+        (source, done) = (start, done + step);
+    }
+    Ok(start)
+}
+
 #[inline(never)]
 fn allocate(arena: Arena, capacity: usize, item: usize) -> Result<NonNull<u8>> {
     let memory = array(item, capacity)

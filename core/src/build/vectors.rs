@@ -5,6 +5,7 @@ use arrayvec::ArrayVec;
 use super::draft::Draft;
 use super::{Builder, Type, Typed, Value};
 use crate::error::Result;
+use crate::fn_ref::FnRef;
 use crate::ir::{Lane, Op};
 use crate::{error, ir};
 
@@ -99,7 +100,7 @@ impl Draft<'_> {
 
     fn shuffle(&mut self, a: ir::Value, b: ir::Value, lanes: &[u32]) -> Result<ir::Value> {
         let (ty, count) = (self.code.ty(a), lanes.len() as u32);
-        let table = self.code.intern_lanes(count, 2, &|lane| lanes[lane as usize].into())?;
+        let table = self.code.intern_lanes(count, 2, FnRef::new(&|lane| lanes[lane as usize].into()))?;
         if !ty.is_mask() {
             return self.append(Op::Shuffle, ty.with_lanes(count), &[a, b], table);
         }

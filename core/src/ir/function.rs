@@ -6,6 +6,7 @@ use super::{Effect, Exit, Op, Successors, Type, eval};
 use crate::arena::{Arena, Vec};
 use crate::error;
 use crate::error::{Error, Site};
+use crate::fn_ref::FnRef;
 use crate::stop::{Result, Stopped};
 
 /// An instruction, and the value that it gives.
@@ -177,12 +178,12 @@ impl<'a> Function<'a> {
     }
 
     /// Interns `count` little-endian numbers of `size` bytes.
-    pub fn intern_lanes(&mut self, count: u32, size: u32, lane: &dyn Fn(u32) -> i64) -> Result<i64> {
+    pub fn intern_lanes(&mut self, count: u32, size: u32, lane: FnRef<u32, i64>) -> Result<i64> {
         let mut table = core::mem::replace(&mut self.new_table, self.insts.arena().vec());
         table.clear();
         table.try_reserve((count * size) as usize + size_of::<i64>())?;
         for number in 0..count {
-            table.try_extend_from_slice(&lane(number).to_le_bytes())?;
+            table.try_extend_from_slice(&lane.call(number).to_le_bytes())?;
             table.truncate(((number + 1) * size) as usize);
         }
         let imm = self.intern(&table);

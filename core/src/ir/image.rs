@@ -2,6 +2,7 @@
 
 use super::{Block, Function, Op, Traits, Type, Value};
 use crate::arena::Arena;
+use crate::fn_ref::FnRef;
 use crate::stop::Result;
 
 const fn pair(low: u32, high: u32) -> u64 {
@@ -66,7 +67,7 @@ impl<'a> Function<'a> {
                 args.try_push(Value((packed[at / 2] >> (at % 2 * 32)) as u32))?;
             }
             let byte = |at: u32| (data[at as usize / 8] >> (at % 8 * 8)) as i64;
-            let imm = if op.has_data() { f.intern_lanes(*imm as u32, 1, &byte)? } else { *imm as i64 };
+            let imm = if op.has_data() { f.intern_lanes(*imm as u32, 1, FnRef::new(&byte))? } else { *imm as i64 };
             arena.or_stop(f.append(Block(*head as u32), op, ty, &args, imm))?;
             rest = tail;
         }

@@ -10,6 +10,7 @@ use arrayvec::ArrayVec;
 use super::term::Term;
 use super::{convert, float, integer, lanes, masks, partial, simplify};
 use crate::costs::{Cost, Costs};
+use crate::fn_ref::FnRef;
 use crate::ir::{Builder, Effect, Inst, Lane, Op, Shape, Type, Value, eval};
 use crate::stop::{Result, Stopped};
 
@@ -171,17 +172,21 @@ impl<'e> Emitter<'e> {
     }
 
     /// The vector or the mask whose lane `k` has the bits `lane(k)`.
-    pub fn lanes(&'e self, ty: Type, lane: &dyn Fn(u32) -> i64) -> Term<'e> {
-        let first = lane(0);
-        if (1..ty.lanes()).all(|k| lane(k) == first) {
+    pub fn lanes(&'e self, ty: Type, lane: &impl Fn(u32) -> i64) -> Term<'e> {
+        self.lanes_by_ref(ty, FnRef::new(lane))
+    }
+
+    fn lanes_by_ref(&'e self, ty: Type, lane: FnRef<u32, i64>) -> Term<'e> {
+        let first = lane.call(0);
+        if (1..ty.lanes()).all(|k| lane.call(k) == first) {
             return self.constant(ty, first);
         }
         if ty.is_mask() && !self.masks_are_lanes && self.accepts(Op::MaskFromBits, ty, Type::I64) {
-            let bits = (0..ty.lanes()).fold(0, |bits, k| bits | lane(k) << k);
+            let bits = (0..ty.lanes()).fold(0, |bits, k| bits | lane.call(k) << k);
             return self.write(Op::MaskFromBits, ty, &[self.constant(Type::I64, bits)], 0);
         }
         if ty.is_mask() {
-            return self.lanes(ty.as_int(), &|k| -lane(k)).lanes_to_mask();
+            return self.lanes(ty.as_int(), &|k| -lane.call(k)).lanes_to_mask();
         }
         self.write(Op::Lanes, ty, &[], self.table(ty.lanes(), ty.lane().bytes(), lane))
     }
@@ -197,11 +202,11 @@ impl<'e> Emitter<'e> {
     }
 
     /// The immediate that names `count` numbers of `size` bytes, one for each lane of a register.
-    pub fn table(&self, count: u32, size: u32, entry: &dyn Fn(u32) -> i64) -> i64 {
+    pub fn table(&self, count: u32, size: u32, entry: FnRef<u32, i64>) -> i64 {
         let Some(output) = self.output() else { return 0 };
         let mut bytes = [0; 2 * lanes::MAX_LANES + size_of::<i64>()];
         for k in 0..count {
-            bytes[(k * size) as usize..][..size_of::<i64>()].copy_from_slice(&entry(k).to_le_bytes());
+            bytes[(k * size) as usize..][..size_of::<i64>()].copy_from_slice(&entry.call(k).to_le_bytes());
         }
         self.check(output.intern(&bytes[..(count * size) as usize])).unwrap_or(0)
     }

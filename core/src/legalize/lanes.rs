@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 
 use super::emitter::{Emitter, MAX_OPERANDS};
 use super::term::Term;
+use crate::fn_ref::FnRef;
 use crate::ir::{Lane, Op, Type};
 
 /// The most lanes that a register has.
@@ -61,25 +62,35 @@ pub fn build<'e>(e: &'e Emitter<'e>, ty: Type, first: u32, lane: &dyn Fn(u32) ->
 }
 
 /// The vector of their type whose lane `k` is lane `source(k)` of `a` followed by `b`, or `Op::ANY_LANE`.
-pub fn shuffle<'e>(a: Term<'e>, b: Term<'e>, source: &dyn Fn(u32) -> u32) -> Term<'e> {
-    let (e, lanes) = (a.e, a.ty().lanes());
-    let pattern: ArrayVec<u16, MAX_LANES> = (0..lanes).map(|k| source(k) as u16).collect();
-    let read = || (0..).zip(pattern.iter().map(|&lane| u32::from(lane))).filter(|&(_, lane)| lane != Op::ANY_LANE);
-    let (a, b) = match (read().any(|(_, lane)| lane < lanes), read().any(|(_, lane)| lane >= lanes)) {
+pub fn shuffle<'e>(a: Term<'e>, b: Term<'e>, source: &impl Fn(u32) -> u32) -> Term<'e> {
+    shuffle_by_ref(a, b, FnRef::new(source))
+}
+
+fn shuffle_by_ref<'e>(a: Term<'e>, b: Term<'e>, source: FnRef<u32, u32>) -> Term<'e> {
+    let (e, lanes, mut pattern) = (a.e, a.ty().lanes(), [0; MAX_LANES]);
+    let (mut reads_a, mut reads_b, mut moves) = (false, false, false);
+    for (k, entry) in (0..lanes).zip(&mut pattern) {
+        *entry = source.call(k);
+        if *entry != Op::ANY_LANE {
+            *if *entry < lanes { &mut reads_a } else { &mut reads_b } = true;
+            moves |= *entry & (lanes - 1) != k;
+        }
+    }
+    let (a, b) = match (reads_a, reads_b) {
         (_, false) => (a, a),
         (false, true) => (b, b),
         (true, true) => (a, b),
     };
-    let is_single = a.same(b) || read().all(|(_, lane)| lane < lanes) || read().all(|(_, lane)| lane >= lanes);
-    let wrap = if is_single { lanes - 1 } else { 2 * lanes - 1 };
-    if is_single && (matches!(a.op(), Op::Const | Op::Splat) || read().all(|(k, lane)| lane & wrap == k)) {
+    let is_single = a.same(b) || !reads_a || !reads_b;
+    if is_single && (matches!(a.op(), Op::Const | Op::Splat) || !moves) {
         return a;
     }
-    let entry = |k: u32| match u32::from(pattern[k as usize]) {
+    let wrap = if is_single { lanes - 1 } else { 2 * lanes - 1 };
+    let entry = |k: u32| match pattern[k as usize] {
         Op::ANY_LANE => Op::ANY_LANE.into(),
         lane => (lane & wrap).into(),
     };
-    e.write(Op::Shuffle, a.ty(), &[a, b], e.table(lanes, 2, &entry))
+    e.write(Op::Shuffle, a.ty(), &[a, b], e.table(lanes, 2, FnRef::new(&entry)))
 }
 
 /// `first`, `first + 1`, and so on.

@@ -119,7 +119,7 @@ impl Context {
     #[cold]
     pub fn fail(&self, error: Error) -> Status {
         self.record.error.set(ErrorRecord { site: error.site, ..ErrorRecord::NONE });
-        self.record.cause.set(error.cause.message);
+        self.record.cause.set(error.cause.message());
         self.note(error)
     }
 

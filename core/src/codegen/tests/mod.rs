@@ -180,7 +180,7 @@ fn assert_caught(message: &str, fault: impl Fn(&mut Machine) -> Option<()>) {
         if fault(&mut machine).is_some() {
             broken += 1;
             caught +=
-                i32::from(check::check(&machine, arena).is_err_and(|error| error.cause.message.contains(message)));
+                i32::from(check::check(&machine, arena).is_err_and(|error| error.cause.message().contains(message)));
         }
     }
     assert!(broken > 0 && 2 * caught > broken, "{caught} of {broken}");

@@ -1,6 +1,7 @@
 //! Shorter ways to call [`Builder::emit`].
 
 use super::Builder;
+use crate::fn_ref::FnRef;
 use crate::ir::{Address, Lane, Op, Type, Value, eval};
 use crate::stop::Result;
 
@@ -14,15 +15,21 @@ impl Builder<'_> {
     }
 
     /// The vector of numbers whose lane `k` has the bits `lane(k)`.
-    pub fn lanes(&mut self, ty: Type, lane: &dyn Fn(u32) -> i64) -> Result<Value> {
-        let table = self.function.intern_lanes(ty.lanes(), ty.lane().bytes(), lane)?;
-        self.emit(Op::Lanes, ty, &[], table)
+    pub fn lanes(&mut self, ty: Type, lane: &impl Fn(u32) -> i64) -> Result<Value> {
+        self.with_table(ty, &[], FnRef::new(lane))
     }
 
     /// `lanes` lanes, of which number `k` is lane `source(k)` of `a` followed by `b`.
-    pub fn shuffle(&mut self, a: Value, b: Value, lanes: u32, source: &dyn Fn(u32) -> u32) -> Result<Value> {
-        let table = self.function.intern_lanes(lanes, 2, &|lane| i64::from(source(lane)))?;
-        self.emit(Op::Shuffle, self.ty(a).with_lanes(lanes), &[a, b], table)
+    pub fn shuffle(&mut self, a: Value, b: Value, lanes: u32, source: &impl Fn(u32) -> u32) -> Result<Value> {
+        self.with_table(self.ty(a).with_lanes(lanes), &[a, b], FnRef::new(&|lane| source(lane).into()))
+    }
+
+    /// A `Lanes`, or with operands a `Shuffle`.
+    #[inline(never)]
+    fn with_table(&mut self, ty: Type, args: &[Value], entry: FnRef<u32, i64>) -> Result<Value> {
+        let (op, size) = if args.is_empty() { (Op::Lanes, ty.lane().bytes()) } else { (Op::Shuffle, 2) };
+        let table = self.function.intern_lanes(ty.lanes(), size, entry)?;
+        self.emit(op, ty, args, table)
     }
 
     pub fn unary(&mut self, op: Op, a: Value) -> Result<Value> {
