@@ -115,7 +115,7 @@ impl Target for X86 {
             Class::Vector => (Vxorps, kind.bytes() as u8),
             Class::Mask => (Kxorq, 16),
         };
-        for to in [a, b, a] {
+        for &to in &[a, b, a] {
             on_registers(code, xor, size, &[to, a, b]);
         }
     }

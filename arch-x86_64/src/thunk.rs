@@ -17,7 +17,7 @@ const PUSHED_RAX: Memory = Memory::at(RBP, 16);
 const NUMBER: Memory = Memory::at(RBP, 24);
 const FUNCTION_STACK: Memory = Memory::at(RBP, 32);
 /// Those that a C function may change, but for RAX.
-const CALLER_SAVED: [u8; 8] = [RCX, RDX, RSI, RDI, 8, 9, 10, 11];
+const CALLER_SAVED: [u8; 9] = [RCX, RDX, RSI, RDI, 8, 9, 10, 11, RAX];
 
 pub fn call(code: &mut Code, thunk: u64, table: Label, resume: Option<Label>) {
     on_registers(code, Push, 8, &[RAX]);
@@ -63,7 +63,7 @@ pub fn write(code: &mut Code, level: Level, handler: u64) {
     with_imm(code, CmpImm, 4, &[RAX], RESUME.into());
     branch(code, Condition::NOT_EQUAL, leave);
     transfer_vectors(code, level, Vmovups, Kmovq);
-    for number in CALLER_SAVED.into_iter().chain([RAX]) {
+    for &number in &CALLER_SAVED {
         on_memory(code, Mov, 8, &[number], general(number));
     }
     on_registers(code, Cmp, 4, &[RAX, RAX]);
@@ -77,7 +77,7 @@ fn save_general_registers(code: &mut Code) {
     for number in (0..16).filter(|number| ![RAX, RSP, RBP].contains(number)) {
         on_memory(code, MovTo, 8, &[number], general(number));
     }
-    for (number, pushed) in [(RAX, PUSHED_RAX), (RBP, Memory::at(RBP, 0))] {
+    for &(number, pushed) in &const { [(RAX, PUSHED_RAX), (RBP, Memory::at(RBP, 0))] } {
         on_memory(code, Mov, 8, &[RCX], pushed);
         on_memory(code, MovTo, 8, &[RCX], general(number));
     }

@@ -110,7 +110,7 @@ impl<'a> Pipeline<'a> {
         new.traits = old.traits;
         let mut b = Builder::new(new, self.lasting)?;
         self.scratch.scoped(|scratch| {
-            let cfg = scratch.or_stop(Cfg::new(old, scratch))?;
+            let cfg = Cfg::new(old, scratch)?;
             pass(old, &cfg, &mut b, &mut self.remarks, scratch)
         })?;
         core::mem::replace(&mut self.function, b.finish(self.scratch)?).free();

@@ -60,7 +60,9 @@ impl Select<'_, '_> {
     fn pair_bound(&self, value: Value, magnitude: fn(u8) -> u32) -> Option<u32> {
         match self.f[value].op {
             Op::Const => Some(2 * magnitude(self.f[value].imm as u8)),
-            Op::Lanes => self.f.data(value).chunks(2).map(|pair| pair.iter().copied().map(magnitude).sum()).max(),
+            Op::Lanes => Some(
+                self.f.data(value).as_chunks().0.iter().fold(0, |most, &[a, b]| most.max(magnitude(a) + magnitude(b))),
+            ),
             _ => None,
         }
     }

@@ -3,13 +3,13 @@
 use super::draft::{Draft, TOO_LONG, Target};
 use super::polls::{self, Poll};
 use super::{Builder, MAX_INSTRUCTIONS};
-use crate::arena::{Arena, Lists, Vec};
+use crate::arena::{Arena, Box, Lists, Vec};
 use crate::error;
 use crate::error::Result;
 use crate::ir::{Block, Cfg, Op, Value};
 
 pub struct Survey<'s> {
-    pub cfg: Cfg<'s>,
+    pub cfg: Box<'s, Cfg<'s>>,
     pub polls: &'s [Poll],
     /// The variables that might be read before they are set, and so start as zero.
     pub unset: Vec<'s, i64>,
@@ -62,7 +62,7 @@ pub fn survey<'s>(b: &Builder, root: usize, scratch: Arena<'s>) -> Result<(Vec<'
 }
 
 fn survey_one<'s>(draft: &Draft, scratch: Arena<'s>) -> Result<Survey<'s>> {
-    let (code, cfg) = (&draft.code, Cfg::new(&draft.code, scratch)?);
+    let (code, cfg) = (&draft.code, Cfg::new(&draft.code, scratch).map_err(|stopped| scratch.cause(stopped))?);
     if let Some(&open) = cfg.order().iter().find(|&&block| code[block].terminator == Value::NONE) {
         return Err(error!(InvalidProgram, "a block ends in no jump, branch or return").at(code[open].site));
     }

@@ -32,7 +32,7 @@ fn place(location: Location) -> u32 {
 macro_rules! ensure {
     ($condition:expr, $message:literal) => {
         if !$condition {
-            return Err(error!(InternalError, concat!("the register allocation is wrong: ", $message)));
+            return Err(error!(InternalError, concat!("invalid allocation: ", $message)));
         }
     };
 }
@@ -97,13 +97,13 @@ impl<'c> Checker<'c> {
         let machine = self.machine;
         let block = &machine.blocks[number];
         self.facts.clear();
-        for facts in self.entries[number].unwrap_or_default() {
+        for facts in self.entries[number].as_slice().as_flattened() {
             self.facts.try_extend_from_slice(facts)?;
         }
         self.needs = block.needs;
-        let mut edits = machine.edits[block.edits.range()].iter().peekable();
+        let mut edits = &machine.edits[block.edits.range()];
         for position in block.insts.range() {
-            while let Some(edit) = edits.next_if(|edit| edit.before as usize == position) {
+            while let Some(edit) = Edit::take(&mut edits, position) {
                 self.edit(edit)?;
             }
             match machine.insts[position].opcode {
@@ -112,12 +112,12 @@ impl<'c> Checker<'c> {
                 _ => self.instruction(&machine.insts[position])?,
             }
         }
-        ensure!(edits.next().is_none(), "an edit is out of order");
+        ensure!(edits.is_empty(), "an edit is out of order");
         // Dropping facts from a long list in every block would keep it from being shared.
         if number.is_multiple_of(1 + self.facts.len() / 64) {
             self.facts.retain(|fact| self.last_block[fact.value as usize] >= number as u32);
         }
-        block.successors.into_iter().filter(|&next| next != NONE).try_for_each(|next| self.flow(number, next as usize))
+        block.successors().iter().try_for_each(|&next| self.flow(number, next as usize))
     }
 
     fn flow(&mut self, from: usize, to: usize) -> Result {
@@ -125,7 +125,7 @@ impl<'c> Checker<'c> {
         let can_grow = self.machine.blocks[to].brancher as usize == from;
         ensure!(here.level == there.level || can_grow && here.level < there.level, "two paths differ in their stacks");
         ensure!(here.wide_vectors <= there.wide_vectors, "wide vectors are forgotten");
-        let (registers, slots) = self.facts.split_at(self.facts_at(0, FIRST_SLOT).end);
+        let (registers, slots) = self.facts.split_at(self.facts_before(FIRST_SLOT));
         self.entries[to] = Some(match self.entries[to] {
             Some([old_registers, old_slots]) => {
                 let new = [self.intersect(old_registers, registers)?, self.intersect(old_slots, slots)?];
@@ -151,7 +151,11 @@ impl<'c> Checker<'c> {
     }
 
     fn facts_at(&self, first: u32, end: u32) -> core::ops::Range<usize> {
-        self.facts.partition_point(|fact| fact.place < first)..self.facts.partition_point(|fact| fact.place < end)
+        self.facts_before(first)..self.facts_before(end)
+    }
+
+    fn facts_before(&self, place: u32) -> usize {
+        self.facts.partition_point(|fact| fact.place < place)
     }
 
     fn holds(&self, location: Location, vreg: VReg, bytes: u32) -> bool {
@@ -225,9 +229,7 @@ impl<'c> Checker<'c> {
             Action::Spill(from) => self.copy(&[(self.machine.slot(vreg), reg(from))], vreg),
             Action::Reload(to) => self.copy(&[(reg(to), self.machine.slot(vreg))], vreg),
             Action::Make(to) => {
-                let found =
-                    self.machine.constants.binary_search_by_key(&vreg.index(), |(constant, _)| constant.index());
-                ensure!(found.is_ok(), "only a constant can be made again");
+                ensure!(self.machine.maker(vreg).is_some(), "only a constant can be made again");
                 self.define(reg(to), vreg)
             }
         }

@@ -255,7 +255,7 @@ impl<'a> Code<'a> {
     /// The most aligned entries go first, which leaves no gaps but one.
     fn place_pool(&mut self) -> usize {
         let mut end = self.bytes.len() + self.total_before(self.pieces.len()) as usize;
-        for log2 in (0..=CODE_ALIGN.ilog2()).rev() {
+        for log2 in (0..CODE_ALIGN.ilog2() + 1).rev() {
             for entry in self.pool.iter().filter(|entry| (entry.bytes.len() | CODE_ALIGN).trailing_zeros() == log2) {
                 end = end.next_multiple_of(1 << log2);
                 self.labels[entry.label.0 as usize] = Place { at: end as u32, pieces: 0 };

@@ -113,9 +113,8 @@ impl<T: Target> Emitter<'_, '_, T> {
         let block = &machine.blocks[number as usize];
         let mut edits = &machine.edits[block.edits.range()];
         for (position, inst) in block.insts.range().zip(&machine.insts[block.insts.range()]) {
-            while let Some((edit, rest)) = edits.split_first().filter(|(edit, _)| edit.before as usize == position) {
+            while let Some(edit) = Edit::take(&mut edits, position) {
                 self.edit(edit)?;
-                edits = rest;
             }
             let first = || machine.operands[inst.first_operand as usize].reg;
             match inst.opcode {
@@ -130,7 +129,8 @@ impl<T: Target> Emitter<'_, '_, T> {
                     self.target.call(&mut self.code, first());
                 }
                 Opcode::Branch | Opcode::BranchIfNot => {
-                    self.branch(inst, block.successors.map(|to| self.layout.target(to)), next)?
+                    let [likely, unlikely] = block.successors;
+                    self.branch(inst, [self.layout.target(likely), self.layout.target(unlikely)], next)?
                 }
                 Opcode::Jump => {
                     machine.edits[block.edge_edits.range()].iter().try_for_each(|edit| self.edit(edit))?;
@@ -158,9 +158,8 @@ impl<T: Target> Emitter<'_, '_, T> {
             Action::Spill(from) => target.copy(code, kind, machine.slot(vreg), reg(from)),
             Action::Reload(to) => target.copy(code, kind, reg(to), machine.slot(vreg)),
             Action::Make(to) => {
-                let found = machine.constants.binary_search_by_key(&vreg.index(), |(constant, _)| constant.index());
-                let (_, inst) = machine.constants
-                    [found.map_err(|_| machine.stop(error!(InternalError, "a constant is missing")))?];
+                let inst =
+                    machine.maker(vreg).ok_or_else(|| machine.stop(error!(InternalError, "a constant is missing")))?;
                 target.encode(code, self.insts[inst as usize], &[reg(to)]);
             }
         }

@@ -17,7 +17,7 @@ pub fn place_frames(machine: &mut Machine) {
     }
     for number in 0..blocks.len() {
         let block = blocks[number];
-        for next in block.successors.into_iter().filter(|&next| next != NONE) {
+        for &next in block.successors() {
             blocks[next as usize].needs.include(block.needs);
         }
     }

@@ -130,6 +130,11 @@ impl BlockInfo {
     pub fn terminator(&self) -> usize {
         self.insts.end as usize - 1
     }
+
+    /// Those of its `successors` that it has.
+    pub fn successors(&self) -> &[u32] {
+        &self.successors[..usize::from(self.successors[0] != NONE) + usize::from(self.successors[1] != NONE)]
+    }
 }
 
 /// What the allocator adds to the instructions. The registers are packed.
@@ -161,6 +166,14 @@ pub struct Edit {
     pub action: Action,
 }
 
+impl Edit {
+    /// Takes the first of `edits`, if it comes before the instruction at `position`.
+    pub fn take<'e>(edits: &mut &'e [Edit], position: usize) -> Option<&'e Edit> {
+        edits.first().filter(|edit| edit.before as usize == position)?;
+        edits.split_off_first()
+    }
+}
+
 pub struct Machine<'a> {
     pub abi: Abi,
     pub blocks: Vec<'a, BlockInfo>,
@@ -188,6 +201,12 @@ impl Machine<'_> {
     #[inline]
     pub fn operands_of(&self, inst: usize) -> &[Operand] {
         &self.operands[self.insts[inst].operands()]
+    }
+
+    /// The target's instruction that makes `vreg`, if that is a constant.
+    pub fn maker(&self, vreg: VReg) -> Option<u32> {
+        let found = self.constants.binary_search_by_key(&vreg.index(), |(constant, _)| constant.index());
+        Some(self.constants[found.ok()?].1)
     }
 
     /// Where the parameters of a block are among the operands.

@@ -215,7 +215,8 @@ impl Machine<'_> {
     #[cold]
     fn exit(&mut self, step: &Step, status: Status) -> Status {
         let Exit { site, state_at, .. } = Exit::unpack(step.imm);
-        let [index, limit, origin] = [1, 2, 3].map(|at| if step.op == Op::Check { self.scalar(step, at) } else { 0 });
+        let detail = |at: usize| if step.op == Op::Check { self.scalar(step, at) } else { 0 };
+        let (index, limit, origin) = (detail(1), detail(2), detail(3));
         // The state is among the step's own operands, or else in the slots of the latest `State`. It starts with its id
         // and a window, which says which of the values after those are in use.
         let own = &step.operands[state_at.into()..];

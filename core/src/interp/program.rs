@@ -56,10 +56,10 @@ pub fn frame_size(program: &[u64]) -> usize {
 
 /// Makes a program from raw or promoted IR. It refers to nothing else, and may be copied anywhere.
 pub fn translate<'a>(f: &Function, arena: Arena<'a>) -> Result<&'a [u64]> {
-    let cfg = Cfg::new(f, arena)?;
+    let cfg = Cfg::new(f, arena).map_err(|stopped| arena.cause(stopped))?;
     let sequence = sequence(f, &cfg, arena)?;
     let slots = Slots::assign(f, &cfg, &sequence, arena)?;
-    let Some(frame) = FRAMES.into_iter().find(|&words| words >= slots.total()) else {
+    let Some(frame) = FRAMES.iter().copied().find(|&words| words >= slots.total()) else {
         return Err(error!(LimitExceeded, "the function has too many live values for the interpreter"));
     };
     let (starts, jumps) = (arena.filled(f.block_count(), 0)?, arena.with_capacity(f.block_count())?);

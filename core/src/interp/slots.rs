@@ -43,7 +43,7 @@ pub struct Slots<'a> {
 impl<'a> Slots<'a> {
     pub fn assign(f: &Function, cfg: &Cfg, sequence: &[Value], arena: Arena<'a>) -> Result<Self> {
         let variables = sequence.iter().filter(|&&value| matches!(f[value].op, Op::GetVar | Op::SetVar));
-        let count = f.value_count() + variables.map(|&value| f[value].imm as usize + 1).max().unwrap_or(0);
+        let count = f.value_count() + variables.map(|&value| f[value].imm as usize + 1).fold(0, Ord::max);
         let lives = arena.filled(count, Life { first: NONE, last: 0, log2_words: 0, slot: 0, next: NONE })?;
         let states = sequence.iter().filter(|&&value| f[value].op == Op::State);
         let total = STATE + states.map(|&state| f.args(state).len()).fold(2, usize::max);
@@ -102,7 +102,7 @@ impl<'a> Slots<'a> {
                     self.release_all(ended.held);
                 }
                 if cfg.is_header(block) {
-                    let end = cfg.preds(block).iter().map(|&pred| cfg.position(pred)).max().unwrap_or(0);
+                    let end = cfg.preds(block).iter().map(|&pred| cfg.position(pred)).fold(0, Ord::max);
                     open.try_push(OpenLoop { start: now, end, held: NONE })?;
                 }
             }

@@ -1,9 +1,9 @@
 //! The control-flow graph: predecessors, dominators and loops.
 
 use super::{Block, Function};
-use crate::arena::Arena;
+use crate::arena::{Arena, Box};
 use crate::error;
-use crate::error::Result;
+use crate::stop::Result;
 
 const UNREACHED: u32 = u32::MAX;
 
@@ -31,7 +31,7 @@ pub struct Cfg<'a> {
 
 impl<'a> Cfg<'a> {
     /// Fails with `Unsupported` if a cycle has two entries.
-    pub fn new(f: &Function, arena: Arena<'a>) -> Result<Self> {
+    pub fn new(f: &Function, arena: Arena<'a>) -> Result<Box<'a, Self>> {
         let none = Block::NONE;
         let blank = Node {
             position: UNREACHED,
@@ -46,7 +46,7 @@ impl<'a> Cfg<'a> {
         let count = f.block_count();
         let (nodes, preds, order) =
             (arena.filled(count, blank)?, arena.filled(2 * count, none)?, arena.filled(count, none)?);
-        let mut cfg = Cfg { nodes, preds, order };
+        let mut cfg = arena.boxed(Cfg { nodes, preds, order })?;
         arena.scoped(|scratch| {
             cfg.number_in_reverse_postorder(f, scratch)?;
             cfg.list_predecessors(f);
@@ -176,16 +176,21 @@ impl<'a> Cfg<'a> {
         let passed_for = scratch.filled(self.nodes.len(), Block::NONE)?;
         for position in 1..self.order.len() {
             let block = self.order[position];
-            let forward = self.preds(block).iter().copied().filter(|&pred| self.position(pred) < position);
-            let idom = forward.reduce(|mut common, mut pred| {
+            let mut common = Block::NONE;
+            for mut pred in self.preds(block).iter().copied() {
+                if self.position(pred) >= position {
+                    continue;
+                }
+                if common == Block::NONE {
+                    common = pred;
+                }
                 while common != pred && passed_for[pred.index()] != block {
                     let lower = if self.position(common) > self.position(pred) { &mut common } else { &mut pred };
                     passed_for[lower.index()] = block;
                     *lower = self.idom(*lower);
                 }
-                common
-            });
-            self.nodes[block.index()].idom = idom.unwrap_or(Block::ENTRY);
+            }
+            self.nodes[block.index()].idom = common;
         }
         Ok(())
     }
@@ -215,7 +220,7 @@ impl<'a> Cfg<'a> {
             let header = self.order[position];
             for &latch in self.preds(header).iter().filter(|&&pred| self.position(pred) >= position) {
                 if !self.dominates(header, latch) {
-                    return Err(error!(Unsupported, "a cycle has two entries").at(f[header].site));
+                    return Err(scratch.stop(error!(Unsupported, "a cycle has two entries").at(f[header].site)));
                 }
                 pending.try_push(latch)?;
             }

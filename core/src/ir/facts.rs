@@ -48,7 +48,7 @@ impl Relation {
 
     /// The same relation with `value` on the left, if it is on either side.
     fn about(self, value: Value) -> Option<Relation> {
-        let mirrored = |orders: u8| orders.reverse_bits() >> 5;
+        let mirrored = |orders: u8| orders & EQUAL | (orders & LESS) * GREATER | orders / GREATER;
         let swapped =
             || Relation { a: self.b, b: self.a, signed: mirrored(self.signed), unsigned: mirrored(self.unsigned) };
         if self.a == value { Some(self) } else { (self.b == value).then(swapped) }
@@ -108,43 +108,50 @@ impl<'a> Facts<'a> {
         self.all.free();
     }
 
-    pub fn learn(&mut self, f: &Function, known: Known, condition: Value, holds: bool) -> Result<Known> {
+    pub fn learn(&mut self, f: &Function, known: &mut Known, condition: Value, holds: bool) -> Result {
         self.learn_parts(f, known, condition, holds, DEPTH)
     }
 
-    fn learn_parts(&mut self, f: &Function, known: Known, condition: Value, holds: bool, depth: u32) -> Result<Known> {
+    fn learn_parts(&mut self, f: &Function, known: &mut Known, condition: Value, holds: bool, depth: u32) -> Result {
         match (f[condition].op, holds) {
-            (Op::Const, _) => Ok(known),
+            (Op::Const, _) => Ok(()),
             (Op::Not, _) if depth > 0 => self.learn_parts(f, known, f.arg(condition, 0), !holds, depth - 1),
-            (Op::And, true) | (Op::Or, false) if depth > 0 => f
-                .args(condition)
-                .iter()
-                .try_fold(known, |known, &part| self.learn_parts(f, known, part, holds, depth - 1)),
+            (Op::And, true) | (Op::Or, false) if depth > 0 => {
+                f.args(condition).iter().try_for_each(|&part| self.learn_parts(f, known, part, holds, depth - 1))
+            }
             _ => {
                 let relation = Relation::of(f, condition, holds);
                 self.all.try_push((relation, known.latest))?;
                 let Relation { a, b, .. } = relation;
                 let bound = |value, by: Value| if b != Value::NONE && f[by].op == Op::Const { bit(value) } else { 0 };
-                let (mentioned, bounded) =
-                    (known.mentioned | bit(a) | bit(b), known.bounded | bound(a, b) | bound(b, a));
-                Ok(Known { latest: self.all.len() as u32 - 1, mentioned, bounded })
+                known.latest = self.all.len() as u32 - 1;
+                known.mentioned |= bit(a) | bit(b);
+                known.bounded |= bound(a, b) | bound(b, a);
+                Ok(())
             }
         }
     }
 
     /// The relations that have `value` on their left.
-    fn about(&self, known: Known, value: Value) -> impl Iterator<Item = Relation> {
-        let latest = self.all.get(known.latest as usize).filter(|_| known.mentioned & bit(value) != 0);
-        let list = core::iter::successors(latest, |&&(_, earlier)| self.all.get(earlier as usize));
-        list.take(WINDOW).filter_map(move |(relation, _)| relation.about(value))
+    fn about(&self, known: &Known, value: Value) -> impl Iterator<Item = Relation> {
+        let (mut at, mut left) = (known.latest, if known.mentioned & bit(value) != 0 { WINDOW } else { 0 });
+        core::iter::from_fn(move || {
+            loop {
+                let relation;
+                (left, (relation, at)) = (left.checked_sub(1)?, *self.all.get(at as usize)?);
+                if let Some(relation) = relation.about(value) {
+                    return Some(relation);
+                }
+            }
+        })
     }
 
     /// The truth of `condition`, if the facts settle it.
-    pub fn decide(&self, f: &Builder, known: Known, condition: Value) -> Option<bool> {
+    pub fn decide(&self, f: &Builder, known: &Known, condition: Value) -> Option<bool> {
         self.decide_parts(f, known, condition, DEPTH)
     }
 
-    fn decide_parts(&self, f: &Builder, known: Known, condition: Value, depth: u32) -> Option<bool> {
+    fn decide_parts(&self, f: &Builder, known: &Known, condition: Value, depth: u32) -> Option<bool> {
         let part = |at: usize| self.decide_parts(f, known, f.arg(condition, at), depth - 1);
         match f[condition].op {
             Op::Const => Some(f[condition].imm != 0),
@@ -159,7 +166,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn decide_relation(&self, f: &Builder, known: Known, condition: Value) -> Option<bool> {
+    fn decide_relation(&self, f: &Builder, known: &Known, condition: Value) -> Option<bool> {
         let wanted = Relation::of(f, condition, true);
         let mut found = Relation { signed: ANY, unsigned: ANY, ..wanted };
         for fact in self.about(known, wanted.a) {
@@ -190,7 +197,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Bounds are carried up through the conversions and the operations with constants that make an index.
-    fn range(&self, f: &Builder, known: Known, value: Value, depth: u32) -> Range {
+    fn range(&self, f: &Builder, known: &Known, value: Value, depth: u32) -> Range {
         let (inst, mut range) = (&f[value], f.range(value));
         if let [source, rest @ ..] = f.args(value)
             && depth > 0

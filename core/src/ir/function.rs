@@ -34,7 +34,9 @@ impl Block {
     }
 }
 
+// The operation is read most, and needs no offset if it is first.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Inst {
     pub op: Op,
     pub ty: Type,

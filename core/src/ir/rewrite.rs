@@ -1,7 +1,7 @@
 //! What every pass shares: it reads a finished function, and writes a new one through the builder.
 
 use super::{Block, BlockData, Builder, Cfg, Function, Op, Type, Value};
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::stop::Result;
 
 /// Maps the values and blocks of an old function to those of the new one.
@@ -14,11 +14,11 @@ pub struct Rewriter<'r> {
 }
 
 impl<'r> Rewriter<'r> {
-    pub fn new(old: &'r Function<'r>, cfg: &'r Cfg<'r>, scratch: Arena<'r>) -> Result<Self> {
+    pub fn new(old: &'r Function<'r>, cfg: &'r Cfg<'r>, scratch: Arena<'r>) -> Result<Box<'r, Self>> {
         let values = scratch.filled(old.value_count(), Value::NONE)?;
         let blocks = scratch.filled(old.block_count(), Block::NONE)?;
         blocks[0] = Block::ENTRY;
-        Ok(Rewriter { old, cfg, values, blocks, mapped: scratch.vec() })
+        scratch.boxed(Rewriter { old, cfg, values, blocks, mapped: scratch.vec() })
     }
 
     #[inline]

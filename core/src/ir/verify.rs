@@ -16,7 +16,7 @@ macro_rules! ensure {
 /// Verifies the reachable blocks of a finished function. The site of the error is the number of the faulty instruction.
 pub fn verify(f: &Function, scratch: Arena) -> Result {
     scratch.scoped(|scratch| {
-        let cfg = &Cfg::new(f, scratch)?;
+        let cfg = &Cfg::new(f, scratch).map_err(|stopped| scratch.cause(stopped))?;
         let check =
             |value: Value| check_uses(f, cfg, value).and_then(|()| check_types(f, value)).map_err(|e| e.at(value.0));
         for &block in cfg.order() {

@@ -17,11 +17,12 @@ pub fn expand<'e>(op: Op, a: Term<'e>, b: Term<'e>) -> Option<Term<'e>> {
         Op::Rotl => rotate(a, b),
         Op::Bswap if ty.is_vector() => move_bytes(a, &|byte| width / 8 - 1 - byte),
         Op::Bswap => [8, 16, 32]
-            .into_iter()
+            .iter()
+            .copied()
             .filter(|&field| field < width)
             .fold(a, |x, field| (x & low_fields(field)) << field | (x >> field) & low_fields(field)),
         Op::Popcount => popcount(a),
-        Op::SumBytes => [8, 16, 32].into_iter().filter(|&field| field < width).fold(a, add_fields),
+        Op::SumBytes => [8, 16, 32].iter().copied().filter(|&field| field < width).fold(a, add_fields),
         Op::Clz => leading_zeros(a),
         Op::Ctz if e.has(Op::Clz, ty) && !e.has(Op::Popcount, ty) => {
             a.like(width.into()) - (!a & (a - 1)).unary(Op::Clz)

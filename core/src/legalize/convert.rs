@@ -33,7 +33,11 @@ fn map<'e>(sources: &mut Sources<'e>, job: &dyn Fn(Term<'e>) -> Term<'e>) {
 
 /// Replaces neighbours by `job` of the two, or one that is alone by `job` of it twice.
 fn pair_up<'e>(sources: &mut Sources<'e>, job: &dyn Fn(Term<'e>, Term<'e>) -> Term<'e>) {
-    *sources = sources.chunks(2).map(|pair| job(pair[0], pair[pair.len() - 1])).collect();
+    let (count, all) = (sources.len().div_ceil(2), sources.as_mut_slice());
+    for at in 0..count {
+        all[at] = job(all[2 * at], all[(2 * at + 1).min(all.len() - 1)]);
+    }
+    sources.truncate(count);
 }
 
 /// Concatenates them into as few registers as hold them.
@@ -100,7 +104,7 @@ pub fn narrow<'e>(mut op: Op, mut fits: bool, ty: Type, mut sources: Sources<'e>
         return sources[0];
     }
     if let Some(direct) =
-        [if fits { Op::Narrow } else { op }, op].into_iter().find(|&op| count == 1 && e.accepts(op, ty, from))
+        [if fits { Op::Narrow } else { op }, op].iter().copied().find(|&op| count == 1 && e.accepts(op, ty, from))
     {
         return sources[0].convert(direct, ty.lane());
     }

@@ -1,7 +1,5 @@
 //! What an operation costs once it is legal, found by running its expansion with no output.
 
-use arrayvec::ArrayVec;
-
 use super::convert::{self, Sources};
 use super::emitter::Emitter;
 use super::term::Term;
@@ -107,5 +105,5 @@ fn one_part<'e>(e: &'e Emitter<'e>, op: Op, ty: Type, x: Term<'e>, operand_lanes
             _ => 1,
         },
     };
-    e.apply(op, ty, &(0..count).map(|_| x).collect::<ArrayVec<Term, 3>>())
+    e.apply(op, ty, &[x; 3][..count.into()])
 }

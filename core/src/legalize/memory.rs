@@ -26,7 +26,7 @@ impl<'e> Place<'e> {
         Place { offset: self.offset.wrapping_add(bytes), ..self }
     }
 
-    fn suits(self, ty: Type) -> bool {
+    fn suits(&self, ty: Type) -> bool {
         let shift = (!self.index.is(0)).then_some(self.shift);
         i32::try_from(self.offset).is_ok_and(|offset| self.base.e.costs.has_address_mode(ty, shift, offset))
     }
@@ -49,11 +49,15 @@ impl<'e> Place<'e> {
         if self.suits(ty) {
             return self;
         }
-        let place = self.without_index();
-        let keeping = |offset: i64| Place { base: place.base + place.offset.wrapping_sub(offset), offset, ..place };
+        let mut place = self.without_index();
         // Neighbours share a round part of a large offset.
-        let kept = [place.offset, place.offset & 0xff].into_iter().find(|&offset| Place { offset, ..place }.suits(ty));
-        keeping(kept.unwrap_or(0))
+        for kept in &[0xff, 0] {
+            if !place.suits(ty) {
+                place.offset &= kept;
+            }
+        }
+        place.base = place.base + self.offset.wrapping_sub(place.offset);
+        place
     }
 
     fn access(self, op: Op, ty: Type, result: Type, rest: &[Term<'e>]) -> Term<'e> {

@@ -51,6 +51,7 @@ use memory::Place;
 use split::Vectors;
 use term::Term;
 
+use crate::arena::Box;
 use crate::arena::{Arena, Vec};
 use crate::costs::Costs;
 use crate::ir::{Address, Block, Builder, Cfg, Effect, Function, Inst, Op, Rewriter, Type, Value};
@@ -91,7 +92,7 @@ pub fn legalize(
 struct Pass<'e, 'b, 'a> {
     old: &'e Function<'e>,
     /// It maps only scalars.
-    map: Rewriter<'e>,
+    map: Box<'e, Rewriter<'e>>,
     vectors: Vectors<'e>,
     b: &'e RefCell<&'b mut Builder<'a>>,
     e: &'e Emitter<'e>,
@@ -165,7 +166,7 @@ impl<'e> Pass<'e, '_, '_> {
                 continue;
             }
             let lanes = self.e.register_lanes(ty);
-            for first in (0..ty.lanes()).step_by(lanes as usize) {
+            for first in firsts(ty, lanes) {
                 let register = self.piece(arg, first, lanes).value();
                 self.operands.try_push(register)?;
             }
@@ -238,7 +239,7 @@ impl<'e> Pass<'e, '_, '_> {
         }
         let (ty, lanes) = (self.e.register(whole), self.e.register_lanes(whole));
         let place = place.for_parts(ty, whole);
-        for first in (0..whole.lanes()).step_by(lanes as usize) {
+        for first in firsts(whole, lanes) {
             let (place, value) = (place.plus((first * ty.lane().bytes()).into()), self.piece(data, first, lanes));
             match args.get(3).map(|&mask| self.piece(mask, first, lanes)).filter(|mask| !mask.is(1)) {
                 Some(mask) if self.e.costs.masked_cost(Op::Store, ty).is_none() => {
@@ -268,4 +269,9 @@ impl<'e> Pass<'e, '_, '_> {
 /// Whether `op` makes a scalar from a vector.
 fn is_summary(op: Op) -> bool {
     matches!(op, Op::Extract | Op::Reduce | Op::Any | Op::MaskBits)
+}
+
+/// Where the pieces of a `ty` start, if each has `lanes`.
+fn firsts(ty: Type, lanes: u32) -> impl Iterator<Item = u32> {
+    (0..ty.lanes() >> lanes.trailing_zeros()).map(move |piece| piece * lanes)
 }

@@ -22,7 +22,7 @@ enum Method {
 fn method(e: &Emitter, op: Op, ty: Type, narrow: Type) -> Method {
     let has = |op: Op| e.accepts(op, ty, narrow);
     let is_doubling = ty.lane_bits() == 2 * narrow.lane_bits();
-    let summed_bytes = [Lane::I64, Lane::I32, Lane::I16].into_iter().find(|lane| {
+    let summed_bytes = [Lane::I64, Lane::I32, Lane::I16].iter().copied().find(|lane| {
         let sums = Type::new(*lane, (ty.bits() / lane.bits()).max(1));
         narrow.lane() == Lane::I8 && lane.bits() >= ty.lane_bits() && sums.is_vector() && e.has(Op::SumBytes, sums)
     });

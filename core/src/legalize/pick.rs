@@ -116,13 +116,14 @@ impl<'e> Picks<'e> {
         if !reads_little(halves.0) || !reads_little(halves.1) {
             return None;
         }
-        let [lower, upper] = [halves.0, halves.1].map(|picks| {
+        let spread = |picks: &[Pick]| {
             let mut both = Picks::new(self.e, self.ty);
             for (k, pick) in (0..lanes).zip(picks.iter().cycle()) {
                 both.push(self.sources[usize::from(pick.source)], k & half | u32::from(pick.lane) & (half - 1));
             }
             both.tree(half, true)
-        });
+        };
+        let (lower, upper) = (spread(halves.0), spread(halves.1));
         Some(shuffle(lower, upper, &|k| k / half * lanes + sides[(k / half) as usize] + k % half))
     }
 
@@ -147,13 +148,14 @@ impl<'e> Picks<'e> {
             return false;
         }
         let gather = |at: usize| {
-            let halves = sides.each_ref().map(|side| side.get(at));
-            let [a, b] = halves.map(|half| self.source(half.map_or(0, |&(source, _)| source)));
+            let source = |side: usize| self.source(sides[side].get(at).map_or(0, |&(source, _)| source));
             let lane = |k: u32| {
                 let (side, within) = (k / u32::from(half), k % u32::from(half));
-                halves[side as usize].map_or(Op::ANY_LANE, |&(_, start)| side * lanes + u32::from(start) + within)
+                sides[side as usize]
+                    .get(at)
+                    .map_or(Op::ANY_LANE, |&(_, start)| side * lanes + u32::from(start) + within)
             };
-            shuffle(a, b, &lane).value()
+            shuffle(source(0), source(1), &lane).value()
         };
         (self.sources, self.picks) = ((0..count).map(gather).collect(), picks);
         true
@@ -177,8 +179,11 @@ impl<'e> Picks<'e> {
                     at % 2 * lanes + at / 2 + (first & half)
                 }
         };
-        let pairs = 0..self.sources.len() as u8 / 2;
-        self.sources = pairs.map(|at| shuffle(self.source(2 * at), self.source(2 * at + 1), &lane).value()).collect();
+        let pairs = self.sources.len() as u8 / 2;
+        for at in 0..pairs {
+            self.sources[usize::from(at)] = shuffle(self.source(2 * at), self.source(2 * at + 1), &lane).value();
+        }
+        self.sources.truncate(pairs.into());
         for Pick { source, lane } in &mut self.picks {
             let (at, side, half) = (*lane % span as u8, *source % 2, half as u8);
             *lane = *lane - at + if unzips { side * half + at / 2 } else { at % half * 2 + side };

@@ -10,8 +10,9 @@ use arrayvec::ArrayVec;
 use super::convert::{self, Sources};
 use super::memory::{self, Place};
 use super::term::Term;
-use super::{Pass, is_summary, lanes, masks, partial, pick};
+use super::{Pass, firsts, is_summary, lanes, masks, partial, pick};
 use crate::arena::{Arena, Vec};
+use crate::ir::Function;
 use crate::ir::ranges::range_of;
 use crate::ir::{Address, Lane, Op, Shape, Type, Value};
 use crate::stop::Result;
@@ -52,6 +53,14 @@ impl<'r> Vectors<'r> {
 fn is_view(op: Op, ty: Type) -> bool {
     matches!(op, Op::Prefix | Op::Part | Op::Concat | Op::ResizeMask)
         || ty.is_mask() && matches!(op, Op::Const | Op::Splat)
+}
+
+/// The comparison whose mask `value` narrows, if it may be made late.
+fn narrowed_test(f: &Function, value: Value) -> Option<Value> {
+    let [test] = f.matches(value, Op::ResizeMask)?;
+    let narrows = f[test].op.is_test() && f.ty(test).lane_bits() > f.ty(value).lane_bits();
+    // A late test would keep a variable alive past its update, which costs a copy.
+    (narrows && f.args(test).iter().all(|&arg| f[arg].op != Op::Param)).then_some(test)
 }
 
 impl<'e> Pass<'e, '_, '_> {
@@ -123,18 +132,13 @@ impl<'e> Pass<'e, '_, '_> {
     /// Adds an instruction that gives a vector to the batch.
     pub(super) fn defer(&mut self, value: Value) -> Result {
         self.prepare()?;
-        let chain = self.old.args(value).iter().map(|arg| self.vectors.entries[arg.index()].chain).max().unwrap_or(0);
+        let chain = self.old.args(value).iter().map(|arg| self.vectors.entries[arg.index()].chain).fold(0, Ord::max);
         let (ty, chain) = (self.old.ty(value), chain + if self.old[value].op == Op::Shuffle { 2 } else { 1 });
         let lanes = if is_view(self.old[value].op, ty) { 0 } else { self.part_lanes(value) };
         let count = lanes.checked_ilog2().map_or(0, |log2| ty.lanes() >> log2) as u16;
         let Vectors { entries, parts, waiting, joined } = &mut self.vectors;
-        if self.old[value].op == Op::ResizeMask
-            && !self.e.masks_are_lanes
-            && let &[test] = self.old.args(value)
-            && matches!(self.old[test].op.shape(), Shape::IntTest | Shape::FloatTest)
-            && self.old.ty(test).lane_bits() > ty.lane_bits()
-            // A late test would keep a variable alive past its update, which costs a copy.
-            && self.old.args(test).iter().all(|&arg| self.old[arg].op != Op::Param)
+        if !self.e.masks_are_lanes
+            && let Some(test) = narrowed_test(self.old, value)
             && let Some(position) = waiting.iter().rposition(|&other| other == test)
         {
             joined.try_push(waiting.remove(position))?;
@@ -154,8 +158,8 @@ impl<'e> Pass<'e, '_, '_> {
             return;
         }
         let count = |value: &Value| u32::from(self.vectors.entries[value.index()].count);
-        let steps = self.vectors.waiting.iter().map(count).max().unwrap_or(0);
-        for step in 1..=steps {
+        let steps = self.vectors.waiting.iter().map(count).fold(0, Ord::max);
+        for step in 1..steps + 1 {
             for at in 0..self.vectors.waiting.len() {
                 let value = self.vectors.waiting[at];
                 let Entry { start, count, .. } = self.vectors.entries[value.index()];
@@ -200,7 +204,7 @@ impl<'e> Pass<'e, '_, '_> {
         }
         // A target that keeps its loads whole may also have one for two neighbours.
         let paired = u32::from(self.e.halves_are_free && op == Op::Load && count > 1);
-        for number in number & !paired..=number | paired {
+        for number in number & !paired..(number | paired) + 1 {
             self.vectors.parts[(start + number) as usize] = self.make(value, number * ty.lanes(), ty).value();
         }
     }
@@ -251,7 +255,7 @@ impl<'e> Pass<'e, '_, '_> {
     fn convert(&mut self, op: Op, ty: Type, source: Value, first: u32) -> Term<'e> {
         let lanes = ty.lanes().min(self.e.register_lanes(self.old.ty(source)));
         let mut sources = Sources::new();
-        for offset in (0..ty.lanes()).step_by(lanes as usize) {
+        for offset in firsts(ty, lanes) {
             sources.push(self.piece(source, first + offset, lanes));
         }
         if op == Op::Narrow {
@@ -313,9 +317,7 @@ impl<'e> Pass<'e, '_, '_> {
             return before;
         }
         let (lanes, zero) = (e.register_lanes(terms), e.constant(e.register(terms), 0));
-        let total = (0..terms.lanes())
-            .step_by(lanes as usize)
-            .fold(zero, |total, first| total + self.piece(args[1], first, lanes));
+        let total = firsts(terms, lanes).fold(zero, |total, first| total + self.piece(args[1], first, lanes));
         e.emit(Op::SumU, ty, &[before, total], 0)
     }
 
@@ -359,7 +361,7 @@ impl<'e> Pass<'e, '_, '_> {
             _ if !e.masks_are_lanes && lanes < total && total <= e.register_bits / 8 => {
                 masks::bits(self.convert(Op::ResizeMask, Type::new(Lane::M8, total), vector, 0))
             }
-            _ => (0..total).step_by(lanes as usize).fold(e.constant(inst.ty, 0), |bits, first| {
+            _ => firsts(self.old.ty(vector), lanes).fold(e.constant(inst.ty, 0), |bits, first| {
                 bits | masks::bits(self.piece(vector, first, lanes)) << first
             }),
         }

@@ -9,11 +9,12 @@ use core::ops::{Deref, DerefMut};
 
 use super::forest::{Escapes, Forest, Loop};
 use crate::arena::Arena;
+use crate::arena::Box;
 use crate::ir::{Block, Builder, Op, Rewriter, Value};
 use crate::stop::Result;
 
 pub struct Copier<'a> {
-    rewriter: Rewriter<'a>,
+    rewriter: Box<'a, Rewriter<'a>>,
     forest: &'a Forest<'a>,
     /// By header.
     replaced: &'a mut [bool],

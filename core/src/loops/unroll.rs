@@ -30,7 +30,7 @@ pub fn has_candidates(f: &Function, scratch: Arena) -> Result<bool> {
         return Ok(false);
     }
     scratch.scoped(|scratch| {
-        let cfg = scratch.or_stop(Cfg::new(f, scratch))?;
+        let cfg = Cfg::new(f, scratch)?;
         let forest = Forest::new(f, &cfg, scratch)?;
         Ok(cfg.order().iter().any(|&block| chosen(&forest, block).is_some()))
     })
@@ -127,7 +127,7 @@ pub fn unroll(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks,
 fn copy_trips(l: &Loop, entry: Block, trips: usize, b: &mut Builder, copier: &mut Copier, scratch: Arena) -> Result {
     let (around, mut from) = (b.current_loop(), entry);
     copier.replace(l);
-    for _ in 0..=trips {
+    for _ in 0..trips + 1 {
         let values = scratch.collect(l.variables().iter().map(|&variable| copier.get(l.f.incoming(from, variable))))?;
         l.variables().iter().zip(&values).for_each(|(&variable, &value)| copier.set(variable, value));
         // New blocks go in the loop that their old header is mapped to.

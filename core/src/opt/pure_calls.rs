@@ -8,6 +8,7 @@ use core::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
+use crate::arena::Box;
 use crate::arena::{Arena, Lists, Vec};
 use crate::ir::{Block, Builder, Cfg, Effect, Exit, Function, Op, Rewriter, Successors, Value};
 use crate::remark::Remarks;
@@ -48,7 +49,7 @@ pub fn optimize(old: &Function, cfg: &Cfg, b: &mut Builder, _: &mut Remarks, scr
 }
 
 struct Mover<'r> {
-    rewriter: Rewriter<'r>,
+    rewriter: Box<'r, Rewriter<'r>>,
     /// For the instructions that start a loop.
     is_invariant: &'r mut [bool],
     results: Vec<'r, Value>,
@@ -120,7 +121,8 @@ impl Mover<'_> {
             return Ok(());
         }
         for (&param, &arg) in old.params(header).iter().zip(old.passed(preheader)) {
-            self.rewriter.set(param, self.rewriter.get(arg));
+            let initial = self.rewriter.get(arg);
+            self.rewriter.set(param, initial);
         }
         let calls = || start.iter().copied().filter(|&value| old[value].op == Op::CallPure);
         let after = b.new_block_in(b.current_loop(), calls().map(|call| old.ty(call)))?;

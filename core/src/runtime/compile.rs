@@ -6,10 +6,9 @@ use core::sync::atomic::Ordering::{Relaxed, Release};
 use arrayvec::ArrayString;
 use spin::{Mutex, Once};
 
-use super::bindings::{Callback, Import};
+use super::bindings::Import;
 use super::context::Context;
 use super::function::{Code, Function, Statistics, Version};
-use super::handle::Handle;
 use super::lower::Lower;
 use super::platform::{Box, Cpu, Grow, Vec};
 use crate::arena::Arenas;
@@ -29,8 +28,7 @@ struct Used<'a> {
     context: &'a Context,
     /// The name that could not be used, for the message.
     missing: &'a mut ShortName,
-    bound: Vec<Handle>,
-    imports: Vec<Callback<Import>>,
+    function: &'a mut Function,
     /// For each binding of the context, 0, or one more than its place in the list above.
     segment_numbers: &'a mut [u32],
     function_numbers: &'a mut [u32],
@@ -62,7 +60,7 @@ impl Bindings for Used<'_> {
         let unbound = error!(InvalidProgram, "no segment is bound to the name of an extern");
         let (position, handle) = found.ok_or_else(|| self.blame(name, unbound))?;
         let segment = self.context.describe(handle).map_err(|error| self.blame(name, error))?;
-        place_once(&mut self.bound, &mut self.segment_numbers[position], handle)?;
+        place_once(&mut self.function.bound, &mut self.segment_numbers[position], handle)?;
         Ok(BoundSegment { base: segment.base as i64, len: segment.len as i64, writable: segment.is_writable() })
     }
 
@@ -70,7 +68,10 @@ impl Bindings for Used<'_> {
         let found = self.context.bound_functions.borrow().get(name.as_bytes());
         let unbound = error!(InvalidProgram, "no function is bound to the name of an extern");
         let (position, import) = found.ok_or_else(|| self.blame(name, unbound))?;
-        let number = place_once(&mut self.imports, &mut self.function_numbers[position], import)?;
+        let number = place_once(&mut self.function.imports, &mut self.function_numbers[position], import)?;
+        if let Import::Local(_) = import.function {
+            self.function.home = Some(self.context.id());
+        }
         number.try_into().map_err(|_| error!(LimitExceeded, "the function calls too many host functions"))
     }
 }
@@ -127,16 +128,19 @@ impl Context {
         let (memory, arenas) = (runtime.memory(), Arenas::new(runtime.platform.heap)?);
         let own_isa = if options.isa == Isa::Native { runtime.cpu().isa } else { options.isa };
         options.isa = foreign.map_or(own_isa, |(isa, _)| isa);
+        let mut function = self.outline(name, options)?;
         let mut used = Used {
             context: self,
             missing,
-            bound: memory.vec(),
-            imports: memory.vec(),
+            function: &mut function,
             segment_numbers: arenas.lasting().filled(self.bound_segments.borrow().len(), 0)?,
             function_numbers: arenas.lasting().filled(self.bound_functions.borrow().len(), 0)?,
         };
         let program = link(&options, &mut used, &arenas)?;
-        let mut function = self.outline(name, options, &program, used)?;
+        function.parameters = memory.copy(program.params)?;
+        function.segments = program.params.iter().rfold(0, |bits, &ty| bits << 1 | u64::from(ty == Type::SEG));
+        (function.parameter_count, function.result) = (program.params.len(), program.result);
+        (function.uses_raw, function.has_boxes) = (program.uses_raw, program.has_boxes);
         if options.isa == Isa::Interpreter {
             function.program = memory.copy(interp::translate(&program.function, arenas.scratch())?)?;
             let (total_size, stack_size) = (size_of_val(&*function.program), interp::frame_size(&function.program));
@@ -157,27 +161,26 @@ impl Context {
         Ok(function)
     }
 
-    /// A function that has no code yet, but has its address, which the code will need.
-    fn outline(&self, name: &str, options: Options, program: &Program, used: Used) -> Result<Box<Function>> {
+    /// A function that has no signature or code yet, but has its address, which the code will need.
+    fn outline(&self, name: &str, options: Options) -> Result<Box<Function>> {
         let memory = self.runtime().memory();
-        let is_local = used.imports.iter().any(|import| matches!(import.function, Import::Local(_)));
         // Profilers' maps have a line for each name.
         let printable =
             |at: usize| name.as_bytes().get(at).map_or(0, |&byte| if byte.is_ascii_control() { b'?' } else { byte });
         memory.boxed(Function {
             entry: Default::default(),
             runtime: self.runtime,
-            parameter_count: program.params.len(),
+            parameter_count: 0,
             epoch: Default::default(),
             code: Default::default(),
-            bound: used.bound,
-            segments: program.params.iter().rev().fold(0, |bits, &ty| bits << 1 | u64::from(ty == Type::SEG)),
-            uses_raw: program.uses_raw,
-            has_boxes: program.has_boxes,
-            home: is_local.then_some(self.id()),
-            parameters: memory.copy(program.params)?,
-            result: program.result,
-            imports: used.imports,
+            bound: memory.vec(),
+            segments: 0,
+            uses_raw: false,
+            has_boxes: false,
+            home: None,
+            parameters: memory.vec(),
+            result: None,
+            imports: memory.vec(),
             options,
             name: memory.collect((0..name.len() + 1).map(printable))?,
             program: memory.vec(),

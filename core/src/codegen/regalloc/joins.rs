@@ -33,7 +33,7 @@ impl Allocator<'_, '_> {
     pub(super) fn join(&mut self, number: u32) -> Result {
         let block = self.machine.blocks[number as usize];
         let rank = |from: u32| u64::from(self.machine.blocks[from as usize].is_cold) << 32 | u64::from(from);
-        let main = self.jumpers(number).map(rank).min().unwrap_or(0) as u32;
+        let main = self.jumpers(number).map(rank).fold(u64::MAX, u64::min) as u32;
         self.load_end_of(main);
         let (mut wanted, entry) = (Wanted::new(), self.liveness.entry(number, &self.machine.blocks));
         for reg in self.occupied {
@@ -141,7 +141,7 @@ impl Allocator<'_, '_> {
 
     fn measure_loop(&self, number: u32, demand: &mut Demand) {
         let header = &self.machine.blocks[number as usize];
-        for at in number..=header.last {
+        for at in number..header.last + 1 {
             let block = &self.machine.blocks[at as usize];
             if block.is_cold <= header.is_cold {
                 let own = self.liveness.live_in[at as usize].without(self.liveness.live_in[number as usize]);
@@ -221,7 +221,7 @@ impl Allocator<'_, '_> {
         const MAX_BLOCKS: u32 = 128;
         let (header, through) = (&self.machine.blocks[number as usize], self.liveness.live_in[number as usize]);
         let mut demand = [0; 3];
-        for at in number..=header.last.min(number + MAX_BLOCKS) {
+        for at in number..header.last.min(number + MAX_BLOCKS) + 1 {
             let block = &self.machine.blocks[at as usize];
             if block.is_innermost && block.is_cold <= header.is_cold {
                 let mut own = self.liveness.live_in[at as usize].without(through).counts();
@@ -233,7 +233,8 @@ impl Allocator<'_, '_> {
         }
         retain(wanted, &mut |held| !self.life(held.vreg()).is_constant());
         wanted.iter().for_each(|held| demand[held.vreg().class() as usize] += 1);
-        let mut excess = [0, 1, 2].map(|class| demand[class].saturating_sub(self.classes[class].len()));
+        let mut excess = demand;
+        excess.iter_mut().zip(&self.classes).for_each(|(excess, class)| *excess = excess.saturating_sub(class.len()));
         for &must_be_clean in &[true, false] {
             retain(wanted, &mut |held| {
                 let excess = &mut excess[held.vreg().class() as usize];
@@ -256,12 +257,12 @@ impl Allocator<'_, '_> {
             free -= Regs::of(held.reg());
         }
         let args = self.machine.insts[self.machine.blocks[main as usize].terminator()].operands();
-        let mut room = self.classes.map(|class| class.len().saturating_sub(spare));
+        let mut taken = [spare; 3];
         for &is_staying in &[true, false] {
             for (at, arg) in self.machine.params(number).zip(args.clone()) {
                 let (param, arg) = (self.machine.operands[at], self.machine.operands[arg].vreg);
                 let class = param.vreg.class() as usize;
-                if param.reg != Reg::NONE || room[class] == 0 {
+                if param.reg != Reg::NONE || taken[class] >= self.classes[class].len() {
                     continue;
                 }
                 let mut choices = free & self.classes[class];
@@ -276,7 +277,7 @@ impl Allocator<'_, '_> {
                 if let Some(reg) = if is_staying { current } else { other() } {
                     (self.machine.operands[at].reg, self.liveness.lives[param.vreg.index()].wish) = (reg, reg);
                     free -= Regs::of(reg);
-                    room[class] -= 1;
+                    taken[class] += 1;
                 }
             }
         }
@@ -305,5 +306,9 @@ impl Demand {
 
 /// One routine for all four uses: `ArrayVec::retain` takes 300 bytes at each.
 fn retain(wanted: &mut Wanted, is_kept: &mut dyn FnMut(&mut Held) -> bool) {
-    wanted.retain(is_kept);
+    for mut held in core::mem::take(wanted).iter().copied() {
+        if is_kept(&mut held) {
+            wanted.push(held);
+        }
+    }
 }

@@ -152,7 +152,7 @@ impl<'a> Liveness<'a> {
             live: Bits::default(),
             read: Bits::default(),
             free_before: [u32::MAX; 256],
-            next_bit: Bits::RANGES.map(|(first, _)| first),
+            next_bit: [Bits::RANGES[0].0, Bits::RANGES[1].0, Bits::RANGES[2].0],
             next_call: u32::MAX,
         };
         for (number, block) in blocks.iter().enumerate().rev() {
@@ -216,10 +216,8 @@ impl<'s> Scan<'s, '_> {
     fn start_block(&mut self, block: &'s BlockInfo) {
         (self.block, self.live, self.read) = (block, Bits::default(), Bits::default());
         self.loop_start = self.blocks.get(block.header as usize).map_or(0, |header| header.insts.start);
-        for next in block.successors {
-            if let Some(&live) = self.liveness.live_in.get(next as usize) {
-                self.live.include(live);
-            }
+        for &next in block.successors() {
+            self.live.include(self.liveness.live_in[next as usize]);
         }
     }
 

@@ -38,16 +38,15 @@ impl Allocator<'_, '_> {
 
     /// Adds the stores that a loop has put off to the end of the edge into it.
     pub(super) fn store_before_loop(&mut self, Loop { entering, entry, .. }: Loop) -> Result {
-        let mut late =
-            self.states[entering.range()].iter().filter(|held| held.bits & Held::STORED_LATE != 0).peekable();
-        if late.peek().is_none() {
+        let (held, is_late) = (&self.states[entering.range()], |held: &Held| held.bits & Held::STORED_LATE != 0);
+        if !held.iter().any(is_late) {
             return Ok(());
         }
         let (entry, start) = (&mut self.machine.blocks[entry as usize], self.machine.edits.len() as u32);
         for at in entry.edge_edits.range() {
             self.machine.edits.try_push(self.machine.edits[at])?;
         }
-        for held in late {
+        for held in held.iter().filter(|held| is_late(held)) {
             let before = entry.terminator() as u32;
             self.machine.edits.try_push(Edit { before, vreg: held.vreg(), action: Action::Spill(held.reg()) })?;
         }

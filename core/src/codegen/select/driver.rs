@@ -31,7 +31,7 @@ pub fn select<'a, T: Target>(
 ) -> Result<(Machine<'a>, Vec<'a, T::Inst>, Code<'a>)> {
     let mut headers = arena.with_capacity(function.block_count())?;
     let (blocks, loop_count) = arena.scoped(|scratch| {
-        let cfg = scratch.or_stop(Cfg::new(function, scratch))?;
+        let cfg = Cfg::new(function, scratch)?;
         (0..function.block_count() as u32).try_for_each(|number| headers.try_push(cfg.header(Block(number))))?;
         order_blocks(function, &cfg, arena)
     })?;

@@ -122,7 +122,7 @@ impl<'a> Builder<'a> {
 
     /// The truth of a `BOOL` here, if it is a constant or the checks and branches above settle it.
     pub fn decide(&self, condition: Value) -> Option<bool> {
-        self.facts.decide(self, self.nodes[self.current.index()].known, condition)
+        self.facts.decide(self, &self.nodes[self.current.index()].known, condition)
     }
 
     /// A range that holds wherever `value` is used.
@@ -132,9 +132,7 @@ impl<'a> Builder<'a> {
     }
 
     fn learn(&mut self, block: Block, condition: Value, holds: bool) -> Result {
-        let known = &mut self.nodes[block.index()].known;
-        *known = self.facts.learn(&self.function, *known, condition, holds)?;
-        Ok(())
+        self.facts.learn(&self.function, &mut self.nodes[block.index()].known, condition, holds)
     }
 
     pub fn block_mut(&mut self, block: Block) -> &mut BlockData {

@@ -80,7 +80,7 @@ impl Builder<'_> {
         if op.effect() != Effect::Pure || header == Block::NONE || op == Op::LazyBox {
             return block;
         }
-        let deepest = args.iter().map(|&arg| self.nodes[self[arg].block.index()].depth).max().unwrap_or(0);
+        let deepest = args.iter().map(|&arg| self.nodes[self[arg].block.index()].depth).fold(0, Ord::max);
         while let Some(node) = self.nodes.get(header.index()).filter(|node| node.started && deepest < node.depth) {
             if self[block].cold && !self[node.idom].cold || !self.dominates_current(header) {
                 break;

@@ -73,8 +73,10 @@ fn cancel(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     }
     let terms = |value| b.matches(value, Op::Add).unwrap_or([value, Value::NONE]);
     let (added, taken) = (terms(x), terms(y));
-    let common =
-        [(0, 0), (0, 1), (1, 0), (1, 1)].into_iter().find(|&(i, j)| added[i] == taken[j] && added[i] != Value::NONE);
+    let common = [(0, 0), (0, 1), (1, 0), (1, 1)]
+        .iter()
+        .copied()
+        .find(|&(i, j)| added[i] == taken[j] && added[i] != Value::NONE);
     let Some((i, j)) = common else { return Ok(None) };
     let zero = b.make_const(ty, 0)?;
     let or_zero = |rest: Value| if rest == Value::NONE { zero } else { rest };

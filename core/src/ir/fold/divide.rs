@@ -54,7 +54,7 @@ fn narrowest_quotient(b: &mut Builder, x: Value, range: Range, divisor: u64, is_
 
 /// The least `shift`, and its `m`, for which `p = bits + shift` serves every `x` from `-below` to `largest`, and `m` has `bits`.
 fn reciprocal(bits: u32, below: u64, largest: u64, divisor: u64) -> Option<(i64, i64)> {
-    (0..=divisor.ilog2()).find_map(|shift| {
+    (0..divisor.ilog2() + 1).find_map(|shift| {
         let power = 1u128 << (bits + shift);
         let multiplier = power.div_ceil(divisor.into());
         let error = multiplier * u128::from(divisor) - power;

@@ -101,7 +101,7 @@ impl Analysis<'_> {
             Stride::Known(stride) => (stride > 0 || offset > 0, stride < 0 || offset < 0),
             Stride::Runtime(()) => (true, true),
         };
-        for (is_needed, side, edge) in [(may_rise, Side::Below, most), (may_fall, Side::Above, least)] {
+        for &(is_needed, side, edge) in &[(may_rise, Side::Below, most), (may_fall, Side::Above, least)] {
             if is_needed {
                 let relation = Relation { side, strict: false, signed: signed || lane != Lane::I64 };
                 let limit = Limit::Const(edge);

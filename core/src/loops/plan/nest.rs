@@ -167,8 +167,10 @@ impl<'a> Nest<'a> {
             && is_straight(outer)
             && outer.instructions().all(is_idle)
             && self.imports.iter().all(|&value| f[value].op != Op::Param || outer.is_predictable(value));
-        let pieces = can_jam.then(|| pieces::jammed(inner, plan, JAM, setting)).flatten()?;
-        Some(Jam { store: number as u8, pieces })
+        if !can_jam {
+            return None;
+        }
+        Some(Jam { store: number as u8, pieces: pieces::jammed(inner, plan, JAM, setting)? })
     }
 }
 

@@ -13,6 +13,7 @@ mod identity;
 
 use identity::Names;
 
+use crate::arena::Box;
 use crate::arena::{Arena, Vec};
 use crate::error::{Site, Status};
 use crate::ir::{Block, Builder, Cfg, Exit, Function, Op, Rewriter, Type, Value};
@@ -36,7 +37,7 @@ pub fn remove(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks,
 /// The rewriter maps each name to its vector.
 struct Remover<'r> {
     old: &'r Function<'r>,
-    rewriter: Rewriter<'r>,
+    rewriter: Box<'r, Rewriter<'r>>,
     names: Names<'r>,
     args: Vec<'r, Value>,
 }

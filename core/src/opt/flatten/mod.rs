@@ -47,7 +47,7 @@ fn find_region<'c>(f: &Function, cfg: &'c Cfg, top: Block) -> Option<(&'c [Block
     let below = cfg.dominated(top);
     let mut open: ArrayVec<Block, { MOST_BLOCKS + 2 }> = f.successors(top).into_iter().collect();
     let mut spent = 0;
-    for (count, &block) in (2..=MOST_BLOCKS).zip(below.get(1..).filter(|_| open.len() == 2)?) {
+    for (count, &block) in (2..MOST_BLOCKS + 1).zip(below.get(1..).filter(|_| open.len() == 2)?) {
         spent += cost(f, block).filter(|_| !cfg.is_header(block))?;
         open.retain(|target| *target != block);
         open.extend(f.successors(block));

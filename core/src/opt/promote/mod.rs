@@ -9,6 +9,7 @@ mod variables;
 use states::Shapes;
 use variables::{Source, Sources};
 
+use crate::arena::Box;
 use crate::arena::{Arena, Vec};
 use crate::ir::{Block, Builder, Cfg, Exit, Function, Op, Rewriter, Type, Value};
 use crate::remark::{Fate, Remark, Remarks, What};
@@ -37,7 +38,7 @@ pub fn promote(old: &Function, cfg: &Cfg, b: &mut Builder, remarks: &mut Remarks
 }
 
 struct Promoter<'r> {
-    rewriter: Rewriter<'r>,
+    rewriter: Box<'r, Rewriter<'r>>,
     sources: &'r Sources<'r>,
     shapes: Shapes<'r>,
     bypasses: &'r [Block],
@@ -131,7 +132,8 @@ impl Promoter<'_> {
                 source if self.is_bypassed(source) => continue,
                 source => source,
             };
-            self.rewriter.set(read, self.value(b, source)?);
+            let value = self.value(b, source)?;
+            self.rewriter.set(read, value);
         }
         let (condition, [then, otherwise]) = (self.rewriter.condition(end), self.rewriter.branch_targets(b, end)?);
         if b.decide(condition) == Some(false) {
