@@ -76,6 +76,8 @@ impl VectorBits {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// Aligned, it is passed and copied as one word.
+#[repr(align(8))]
 pub struct Options {
     pub isa: Isa,
     pub opt: Opt,

@@ -34,9 +34,9 @@ pub enum Layout {
     Bare,
     /// The register is added to the opcode.
     O,
-    /// The number extends the opcode, in ModRM.reg.
-    M(u8),
-    Vm(u8),
+    /// A number extends the opcode, in ModRM.reg.
+    M,
+    Vm,
     Rm,
     Mr,
     Rvm,
@@ -55,8 +55,8 @@ impl Layout {
         let [reg, vvvv, rm] = match self {
             Layout::Bare => [zero, zero, zero],
             Layout::O => [zero, zero, 0],
-            Layout::M(_) => [extension, zero, 0],
-            Layout::Vm(_) => [extension, 0, 1],
+            Layout::M => [extension, zero, 0],
+            Layout::Vm => [extension, 0, 1],
             Layout::Rm => [0, zero, 1],
             Layout::Mr => [skip, zero, 0],
             Layout::Rvm | Layout::Rvmc | Layout::Rvmr => [0, 1, 2],
@@ -66,16 +66,11 @@ impl Layout {
         [8 * reg, 8 * vvvv, 8 * rm]
     }
 
-    /// What goes in ModRM.reg in place of a register.
-    pub(super) const fn extension(self) -> u8 {
-        if let Layout::M(number) | Layout::Vm(number) = self { number } else { 0 }
-    }
-
     pub const fn operand_count(self) -> u8 {
         match self {
             Layout::Bare => 0,
-            Layout::O | Layout::M(_) => 1,
-            Layout::Vm(_) | Layout::Rm | Layout::Mr => 2,
+            Layout::O | Layout::M => 1,
+            Layout::Vm | Layout::Rm | Layout::Mr => 2,
             Layout::Rvm | Layout::Rvmc | Layout::Rmv | Layout::Mvr => 3,
             Layout::Rvmr => 4,
         }
@@ -108,16 +103,20 @@ pub enum Extent {
     /// `Full`, or under EVEX one broadcast element of `4 << W` bytes.
     FullB,
     HalfB,
-    Bytes(u8),
+    /// So many bits, whatever the size.
+    M8,
+    M16,
+    M32,
+    M64,
+    M128,
+    M256,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub struct Form {
     pub scheme: Scheme,
-    /// As in VEX: 0 is none, then 66, F3, F2.
-    pub prefix: u8,
-    /// As in VEX: 0 is none, then 0F, 0F 38, 0F 3A.
-    pub map: u8,
+    /// Two bits for the prefix, two for the map, and the extension.
+    selectors: u8,
     pub byte: u8,
     pub width: Width,
     pub layout: Layout,
@@ -132,6 +131,7 @@ impl Form {
         code: u32,
         width: Width,
         layout: Layout,
+        extension: u8,
         immediate: Immediate,
         extent: Extent,
     ) -> Form {
@@ -148,14 +148,37 @@ impl Form {
             _ => 0,
         };
 
-        Form { scheme, prefix, map, byte: code as u8, width, layout, immediate, extent }
+        Form {
+            scheme,
+            selectors: prefix | map << 2 | extension << 4,
+            byte: code as u8,
+            width,
+            layout,
+            immediate,
+            extent,
+        }
+    }
+
+    /// As in VEX: 0 is none, then 66, F3, F2.
+    pub(super) const fn prefix(&self) -> u8 {
+        self.selectors & 3
+    }
+
+    /// As in VEX: 0 is none, then 0F, 0F 38, 0F 3A.
+    pub(super) const fn map(&self) -> u8 {
+        self.selectors >> 2 & 3
+    }
+
+    /// What goes in ModRM.reg in place of a register.
+    pub(super) const fn extension(&self) -> u8 {
+        self.selectors >> 4
     }
 
     /// The escape bytes and the opcode of a legacy instruction, lowest first, and how many they are.
     pub(super) const fn legacy_code(&self) -> (u32, u32) {
         const ESCAPES: &[[u8; 2]; 4] = &[[0, 0], [0x0F, 0], [0x0F, 0x38], [0x0F, 0x3A]];
-        let escapes = if self.map > 2 { 2 } else { self.map as u32 };
-        (u16::from_le_bytes(ESCAPES[self.map as usize % 4]) as u32 | (self.byte as u32) << (8 * escapes), escapes + 1)
+        let escapes = if self.map() > 2 { 2 } else { self.map() as u32 };
+        (u16::from_le_bytes(ESCAPES[self.map() as usize]) as u32 | (self.byte as u32) << (8 * escapes), escapes + 1)
     }
 
     /// The W bit.
@@ -180,7 +203,7 @@ impl Form {
             Extent::Half | Extent::HalfB => size / 2,
             Extent::Quarter => size / 4,
             Extent::Eighth => size / 8,
-            Extent::Bytes(count) => count,
+            fixed => 1 << (fixed as u8 - Extent::M8 as u8),
         }
     }
 

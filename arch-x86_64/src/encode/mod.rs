@@ -151,7 +151,7 @@ impl Instruction {
     #[inline]
     pub fn encode(&self) -> Encoded {
         let form = self.opcode.form();
-        let word = u64::from(u32::from_le_bytes(self.registers)) | u64::from(form.layout.extension()) << 32;
+        let word = u64::from(u32::from_le_bytes(self.registers)) | u64::from(form.extension()) << 32;
         let at = |place: u8| word.wrapping_shr(place.into()) as u8;
         let [reg, vvvv, rm] = form.layout.places(self.memory.is_some());
         let (rm, index) = self.memory.map_or((at(rm), 0), |memory| (memory.base, memory.index));
@@ -169,7 +169,7 @@ impl Instruction {
         // The opcode is the last byte of `code`, and changes count in `unit`s.
         let (mut code, len) = form.legacy_code();
         let unit = 1 << (8 * (len - 1));
-        if self.size < 4 || form.prefix != 0 || form.scheme == Scheme::FromByte {
+        if self.size < 4 || form.prefix() != 0 || form.scheme == Scheme::FromByte {
             rex |= self.rare_prefixes(form, fields, &mut out.head);
             code -= u32::from(self.size == 1 && form.scheme == Scheme::Any) * unit;
         }
@@ -210,13 +210,13 @@ impl Instruction {
         if self.size == 2 {
             head.push_byte(0x66);
         }
-        if form.prefix != 0 {
-            head.push_byte([0, 0x66, 0xF3, 0xF2][usize::from(form.prefix & 3)]);
+        if form.prefix() != 0 {
+            head.push_byte([0, 0x66, 0xF3, 0xF2][usize::from(form.prefix())]);
         }
         // Without REX, the byte registers 4 to 7 would be AH to BH.
         let bytewise = self.size == 1 && form.scheme == Scheme::Any;
         let byte_rm = (bytewise || form.scheme == Scheme::FromByte) && self.memory.is_none() && fields.rm >= 4;
-        let byte_reg = bytewise && !matches!(form.layout, Layout::M(_)) && fields.reg >= 4;
+        let byte_reg = bytewise && form.layout != Layout::M && fields.reg >= 4;
         u8::from(byte_rm || byte_reg) << 6
     }
 
@@ -255,12 +255,15 @@ impl Instruction {
     #[inline]
     fn vex_prefix(&self, form: &Form, fields: Fields) -> Bytes {
         let long = u8::from(self.size == 32 || form.scheme == Scheme::VexL1);
-        let last = (!fields.vvvv & 15) << 3 | long << 2 | form.prefix;
+        let last = (!fields.vvvv & 15) << 3 | long << 2 | form.prefix();
         let (width, extensions) = (u8::from(form.is_wide(self.size, false)), fields.extensions());
-        if form.map == 1 && width == 0 && extensions & 3 == 0 {
+        if form.map() == 1 && width == 0 && extensions & 3 == 0 {
             Bytes { word: u16::from_le_bytes([0xC5, !extensions << 5 & 0x80 | last]).into(), len: 2 }
         } else {
-            Bytes { word: u32::from_le_bytes([0xC4, !extensions << 5 | form.map, width << 7 | last, 0]).into(), len: 3 }
+            Bytes {
+                word: u32::from_le_bytes([0xC4, !extensions << 5 | form.map(), width << 7 | last, 0]).into(),
+                len: 3,
+            }
         }
     }
 
@@ -268,8 +271,8 @@ impl Instruction {
     fn evex_prefix(&self, form: &Form, fields: Fields) -> Bytes {
         // The fifth bit of an r/m register goes in X, and that of a gather's index in V'.
         let extensions = fields.extensions() | (fields.rm & 16) >> 3;
-        let first = !(extensions << 5 | fields.reg & 16) & 0xF0 | form.map;
-        let second = u8::from(form.is_wide(self.size, true)) << 7 | (!fields.vvvv & 15) << 3 | 4 | form.prefix;
+        let first = !(extensions << 5 | fields.reg & 16) & 0xF0 | form.map();
+        let second = u8::from(form.is_wide(self.size, true)) << 7 | (!fields.vvvv & 15) << 3 | 4 | form.prefix();
         let high_vvvv = (!(fields.vvvv | fields.index) & 16) >> 1;
         let modes = u8::from(self.zeroing) << 7 | self.size & 0x60 | u8::from(self.broadcast) << 4;
         Bytes { word: u32::from_le_bytes([0x62, first, second, modes | high_vvvv | self.mask]).into(), len: 4 }

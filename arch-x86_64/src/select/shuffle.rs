@@ -254,14 +254,14 @@ impl Select<'_, '_> {
             return self.blend_lanes(p, a, b);
         }
         for &(p, a, b) in &[(p, a, b), (&p.commuted(), b, a)] {
-            if let Some((opcode, imm)) = stays.then(|| in_groups(&p, 2)).flatten() {
+            if let Some((opcode, imm)) = stays.then(|| in_groups(p, 2)).flatten() {
                 let (first, last) = if opcode == Vpalignr { (b, a) } else { (a, b) };
                 return self.permute(opcode, size, Some(first), last, imm);
             }
             if p.width == 16 && (size == 32 || p.all(|at, from| at / 2 == from / 4)) {
-                return self.shuffle_groups(&p, a, b, 2);
+                return self.shuffle_groups(p, a, b, 2);
             }
-            if let Some(shift) = (self.has_avx512() && p.width >= 4).then(|| alignment(&p, p.count, 2)).flatten() {
+            if let Some(shift) = (self.has_avx512() && p.width >= 4).then(|| alignment(p, p.count, 2)).flatten() {
                 return self.permute(Valignd, size, Some(b), a, shift * p.width / 4);
             }
         }

@@ -15,7 +15,7 @@ impl<'a> Builder<'a> {
     /// The function that the host has bound to `name` by the time that a caller is finished.
     pub fn declare_host(&mut self, name: &str, params: &[Type], result: Option<Type>, pure: bool) -> Callee {
         self.attempt(|b| {
-            if !params.iter().chain(&result).all(|ty| ty.is_word()) {
+            if !params.iter().all(|ty| ty.is_word()) || result.is_some_and(|ty| !ty.is_word()) {
                 return Err(error!(InvalidProgram, "segments and bare vectors do not cross to host functions"));
             }
             let name = b.keep(name)?;

@@ -96,7 +96,7 @@ impl Builder<'_> {
                 return Err(error!(LimitExceeded, "a state may have at most 256 values"));
             }
             let mut args = b.arena.with_capacity(2 + values.len())?;
-            for number in [id.into(), values.len() as i64] {
+            for &number in &[id.into(), values.len() as i64] {
                 args.try_push(b.draft().constant(ir::Type::I32, number)?)?;
             }
             for &value in values {

@@ -8,7 +8,7 @@ use super::{Attributes, MAX_INSTRUCTIONS, Type};
 use crate::arena::{Arena, Vec};
 use crate::error;
 use crate::error::{Error, Result, Site, Status};
-use crate::ir::{self, Block, Exit, Function, Lane, Op, Shape, Value};
+use crate::ir::{self, Block, Exit, Function, Lane, Op, Value};
 
 pub const TOO_LONG: Error = error!(LimitExceeded, "the function has too many instructions, with its calls inlined");
 
@@ -150,12 +150,7 @@ impl<'a> Draft<'a> {
     /// An operation that works lane by lane on operands of one type.
     pub fn lanewise(&mut self, op: Op, args: &[Value]) -> Result<Value> {
         let ty = self.code.ty(args[0]);
-        self.append(
-            op,
-            if matches!(op.shape(), Shape::IntTest | Shape::FloatTest) { ty.condition() } else { ty },
-            args,
-            0,
-        )
+        self.append(op, if op.is_test() { ty.condition() } else { ty }, args, 0)
     }
 
     #[inline(never)]

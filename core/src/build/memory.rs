@@ -29,7 +29,8 @@ impl Builder<'_> {
             let (number, name) = (b.segment_names.len() as i64, b.keep(name)?);
             b.segment_names.try_push(name)?;
             let mut parts = [ir::Value::NONE; 4];
-            for (part, op) in parts.iter_mut().zip([Op::SegmentBase, Op::SegmentLen, Op::SegmentWritable, Op::Argument])
+            for (part, &op) in
+                parts.iter_mut().zip(&[Op::SegmentBase, Op::SegmentLen, Op::SegmentWritable, Op::Argument])
             {
                 *part = b.draft().append(op, ir::Type::I64, &[], number)?;
             }
@@ -133,8 +134,8 @@ impl Draft<'_> {
     pub(super) fn slice(&mut self, segment: Typed, offset: Typed, count: Typed) -> Result<Typed> {
         let ([base, len, writable, origin], offset, count) = (segment.parts, self.widen(offset)?, self.widen(count)?);
         let (report, rest) = ([offset, len, self.i64(0)?], self.binary(Op::Sub, len, offset)?);
-        for operands in [[offset, len], [count, rest]] {
-            let fits = self.lanewise(Op::LeU, &operands)?;
+        for operands in &[[offset, len], [count, rest]] {
+            let fits = self.lanewise(Op::LeU, operands)?;
             self.check(Status::OutOfBounds, fits, report)?;
         }
         let parts = [self.binary(Op::Add, base, offset)?, count, self.binary(Op::MinU, count, writable)?, origin];

@@ -21,23 +21,27 @@ pub enum Scalar {
     Seg,
 }
 
-const SCALARS: [(Scalar, &str, Lane); 12] = [
-    (Scalar::I8, "i8", Lane::I8),
-    (Scalar::I16, "i16", Lane::I16),
-    (Scalar::I32, "i32", Lane::I32),
-    (Scalar::I64, "i64", Lane::I64),
-    (Scalar::U8, "u8", Lane::I8),
-    (Scalar::U16, "u16", Lane::I16),
-    (Scalar::U32, "u32", Lane::I32),
-    (Scalar::U64, "u64", Lane::I64),
-    (Scalar::F32, "f32", Lane::F32),
-    (Scalar::F64, "f64", Lane::F64),
-    (Scalar::Bool, "bool", Lane::Bool),
-    (Scalar::Seg, "seg", Lane::I64),
+const SCALARS: [(Scalar, Lane); 12] = [
+    (Scalar::I8, Lane::I8),
+    (Scalar::I16, Lane::I16),
+    (Scalar::I32, Lane::I32),
+    (Scalar::I64, Lane::I64),
+    (Scalar::U8, Lane::I8),
+    (Scalar::U16, Lane::I16),
+    (Scalar::U32, Lane::I32),
+    (Scalar::U64, Lane::I64),
+    (Scalar::F32, Lane::F32),
+    (Scalar::F64, Lane::F64),
+    (Scalar::Bool, Lane::Bool),
+    (Scalar::Seg, Lane::I64),
 ];
+const NAMES: [&str; SCALARS.len()] =
+    ["i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "bool", "seg"];
 
 /// A scalar, a vector or a box. Only valid types can be made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Aligned, it is passed and copied as one word.
+#[repr(align(4))]
 pub struct Type {
     scalar: Scalar,
     lanes: u8,
@@ -98,7 +102,8 @@ impl Type {
 
     /// The scalar or vector type that is spelled `name`, such as `u8` or `f32x8`.
     pub fn from_name(name: &str) -> Option<Type> {
-        let (scalar, rest) = SCALARS.iter().find_map(|&(scalar, text, _)| Some((scalar, name.strip_prefix(text)?)))?;
+        let (scalar, rest) =
+            SCALARS.iter().zip(NAMES).find_map(|(&(scalar, _), text)| Some((scalar, name.strip_prefix(text)?)))?;
         if rest.is_empty() {
             return Some(Type::of(scalar));
         }
@@ -179,7 +184,7 @@ impl Type {
     }
 
     fn lane(self) -> Lane {
-        SCALARS[self.scalar as usize - 1].2
+        SCALARS[self.scalar as usize - 1].1
     }
 
     /// The IR's type, or for a segment that of each of its parts. A mask gets the lane width that fills 256 bits,
@@ -198,7 +203,7 @@ impl Type {
 
 impl Display for Type {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {
-        let name = SCALARS[self.scalar as usize - 1].1;
+        let name = NAMES[self.scalar as usize - 1];
         match (self.boxed, self.lanes) {
             (true, lanes) => write!(f, "box<{name}x{lanes}>"),
             (false, 1) => f.write_str(name),

@@ -139,6 +139,8 @@ impl BlockInfo {
 
 /// What the allocator adds to the instructions. The registers are packed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Aligned, it is passed and copied as one word.
+#[repr(align(4))]
 pub enum Action {
     Move {
         to: Reg,

@@ -48,7 +48,7 @@ impl Relation {
 
     /// The same relation with `value` on the left, if it is on either side.
     fn about(self, value: Value) -> Option<Relation> {
-        let mirrored = |orders: u8| orders & EQUAL | (orders & LESS) * GREATER | orders / GREATER;
+        let mirrored = |orders: u8| (orders & EQUAL) | ((orders & LESS) * GREATER) | (orders / GREATER);
         let swapped =
             || Relation { a: self.b, b: self.a, signed: mirrored(self.signed), unsigned: mirrored(self.unsigned) };
         if self.a == value { Some(self) } else { (self.b == value).then(swapped) }

@@ -173,7 +173,8 @@ fn dominators_and_loops_agree_with_their_definitions() -> Result {
         let is_reducible = live.iter().all(|&block| !reach(&forward, block, BLOCKS)[block]);
         let arenas = test_arenas();
         let cfg = Cfg::new(&graph(&edges, arenas.lasting())?, arenas.scratch());
-        assert_eq!(cfg.as_ref().err().map(|error| error.status()), (!is_reducible).then_some(Status::Unsupported));
+        let refusal = cfg.as_ref().err().map(|&stopped| arenas.scratch().cause(stopped).status());
+        assert_eq!(refusal, (!is_reducible).then_some(Status::Unsupported));
         let Ok(cfg) = cfg else {
             irreducible += 1;
             continue;

@@ -15,8 +15,8 @@ impl Builder<'_> {
         match op {
             Op::Const => self.make_const(ty, imm),
             _ if op.effect() <= Effect::Reads => match self.fold(op, ty, args, imm)? {
-                Some(simpler) => Ok(simpler),
-                None => self.number(op, ty, args, imm),
+                Value::NONE => self.number(op, ty, args, imm),
+                simpler => Ok(simpler),
             },
             Op::Check if self.decide(args[0]) == Some(true) => Ok(Value::NONE),
             Op::Check => {
@@ -28,9 +28,9 @@ impl Builder<'_> {
         }
     }
 
-    fn fold(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Option<Value>> {
+    fn fold(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
         if self.fold_depth == FOLD_DEPTH {
-            return Ok(None);
+            return Ok(Value::NONE);
         }
         self.fold_depth += 1;
         let simpler = fold(self, op, ty, args, imm);

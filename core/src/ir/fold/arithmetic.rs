@@ -1,6 +1,6 @@
 //! Integer sums, products, shifts and extremes. Everything wraps, so the laws of a ring hold.
 
-use super::{Folded, by_constant};
+use super::{Folded, UNCHANGED, by_constant};
 use crate::ir::ranges::decide;
 use crate::ir::{Builder, Function, Op, Type, Value, eval};
 use crate::stop::Result;
@@ -43,7 +43,7 @@ pub fn sum(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let (left, right) = (Offset::of(b, x), Offset::of(b, y));
     let added = if op == Op::Sub { right.negated() } else { right };
     let whole = match (b.constant(x), b.constant(y)) {
-        (_, Some(0)) => return Ok(Some(x)),
+        (_, Some(0)) => return Ok(x),
         (_, Some(constant)) if op == Op::Sub => left.plus(constant.wrapping_neg()),
         (_, Some(constant)) if left.term != x => left.plus(constant),
         (Some(constant), _) if right.term != y => added.plus(constant),
@@ -57,19 +57,19 @@ pub fn sum(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
             Offset { term, is_negated: left.is_negated && added.is_negated, constant: left.constant }
                 .plus(added.constant)
         }
-        _ => return Ok(None),
+        _ => return UNCHANGED,
     };
-    whole.emit(b).map(Some)
+    whole.emit(b)
 }
 
 /// Drops a term that is both added and subtracted.
 fn cancel(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     if op == Op::Add {
         let restores = |difference, term| b.matches(difference, Op::Sub).filter(|&[_, less]| less == term);
-        return Ok(restores(x, y).or(restores(y, x)).map(|[whole, _]| whole));
+        return Ok(restores(x, y).or(restores(y, x)).map_or(Value::NONE, |[whole, _]| whole));
     }
     if let Some([_, less]) = b.matches(y, Op::Sub).filter(|&[whole, _]| whole == x) {
-        return Ok(Some(less));
+        return Ok(less);
     }
     let terms = |value| b.matches(value, Op::Add).unwrap_or([value, Value::NONE]);
     let (added, taken) = (terms(x), terms(y));
@@ -77,19 +77,19 @@ fn cancel(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
         .iter()
         .copied()
         .find(|&(i, j)| added[i] == taken[j] && added[i] != Value::NONE);
-    let Some((i, j)) = common else { return Ok(None) };
+    let Some((i, j)) = common else { return UNCHANGED };
     let zero = b.make_const(ty, 0)?;
     let or_zero = |rest: Value| if rest == Value::NONE { zero } else { rest };
-    b.binary(Op::Sub, or_zero(added[1 - i]), or_zero(taken[1 - j])).map(Some)
+    b.binary(Op::Sub, or_zero(added[1 - i]), or_zero(taken[1 - j]))
 }
 
 pub fn product(b: &mut Builder, ty: Type, x: Value, y: Value) -> Folded {
-    let Some(factor) = b.constant(y) else { return Ok(None) };
+    let Some(factor) = b.constant(y) else { return UNCHANGED };
     let magnitude = eval::unsigned(ty.lane(), factor);
     match factor {
-        0 => Ok(Some(y)),
-        -1 => Offset { term: x, is_negated: true, constant: 0 }.emit(b).map(Some),
-        _ if magnitude.is_power_of_two() => b.binary_const(Op::Shl, x, magnitude.ilog2().into()).map(Some),
+        0 => Ok(y),
+        -1 => Offset { term: x, is_negated: true, constant: 0 }.emit(b),
+        _ if magnitude.is_power_of_two() => b.binary_const(Op::Shl, x, magnitude.ilog2().into()),
         _ => scale(b, ty, x, factor),
     }
 }
@@ -98,14 +98,14 @@ pub fn product(b: &mut Builder, ty: Type, x: Value, y: Value) -> Folded {
 fn scale(b: &mut Builder, ty: Type, x: Value, factor: i64) -> Folded {
     let shifted = || by_constant(b, x, Op::Shl).map(|(inner, count)| (inner, 1 << masked(ty, count)));
     if let Some((inner, earlier)) = by_constant(b, x, Op::Mul).or_else(shifted) {
-        return b.binary_const(Op::Mul, inner, factor.wrapping_mul(earlier)).map(Some);
+        return b.binary_const(Op::Mul, inner, factor.wrapping_mul(earlier));
     }
     let offset = Offset::of(b, x);
     if offset.term == x || ty.is_vector() {
-        return Ok(None);
+        return UNCHANGED;
     }
     let term = b.binary_const(Op::Mul, offset.term, factor)?;
-    Offset { term, constant: offset.constant.wrapping_mul(factor), ..offset }.emit(b).map(Some)
+    Offset { term, constant: offset.constant.wrapping_mul(factor), ..offset }.emit(b)
 }
 
 fn masked(ty: Type, count: i64) -> i64 {
@@ -116,20 +116,21 @@ pub fn shift(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let highest = masked(ty, -1);
     let Some(count) = b.constant(y) else {
         return match by_constant(b, y, Op::And) {
-            Some((count, mask)) if masked(ty, mask) == highest => b.binary(op, x, count).map(Some),
-            _ => Ok(Some(x).filter(|&x| b.constant(x) == Some(0))),
+            Some((count, mask)) if masked(ty, mask) == highest => b.binary(op, x, count),
+            _ if b.constant(x) == Some(0) => Ok(x),
+            _ => UNCHANGED,
         };
     };
     if count != masked(ty, count) {
-        return b.binary_const(op, x, masked(ty, count)).map(Some);
+        return b.binary_const(op, x, masked(ty, count));
     }
     match by_constant(b, x, op).map(|(inner, earlier)| (inner, count + masked(ty, earlier))) {
-        _ if count == 0 => Ok(Some(x)),
+        _ if count == 0 => Ok(x),
         _ if op == Op::Shl => scale(b, ty, x, 1 << count),
-        Some((inner, total)) if total <= highest || op == Op::Rotl => b.binary_const(op, inner, total).map(Some),
-        Some((inner, _)) if op == Op::ShrS => b.binary_const(op, inner, highest).map(Some),
-        Some(_) => b.make_const(ty, 0).map(Some),
-        None => Ok(None),
+        Some((inner, total)) if total <= highest || op == Op::Rotl => b.binary_const(op, inner, total),
+        Some((inner, _)) if op == Op::ShrS => b.binary_const(op, inner, highest),
+        Some(_) => b.make_const(ty, 0),
+        None => UNCHANGED,
     }
 }
 
@@ -138,8 +139,8 @@ pub fn extreme(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded 
     let (first, second) = (b.range(x), b.range(y));
     let is_ordered = decide(at_most, ty.lane(), first, second).or_else(|| decide(below, ty.lane(), first, second));
     if let Some(is_x_least) = is_ordered.or((x == y).then_some(true)) {
-        return Ok(Some(if is_x_least == matches!(op, Op::MinS | Op::MinU) { x } else { y }));
+        return Ok(if is_x_least == matches!(op, Op::MinS | Op::MinU) { x } else { y });
     }
-    let Some((inner, earlier)) = by_constant(b, x, op).filter(|_| b[y].op == Op::Const) else { return Ok(None) };
-    b.binary_const(op, inner, eval::lane(op, ty.lane(), ty.lane(), [earlier, b[y].imm, 0])).map(Some)
+    let Some((inner, earlier)) = by_constant(b, x, op).filter(|_| b[y].op == Op::Const) else { return UNCHANGED };
+    b.binary_const(op, inner, eval::lane(op, ty.lane(), ty.lane(), [earlier, b[y].imm, 0]))
 }

@@ -1,17 +1,17 @@
 //! Conversions of conversions.
 
-use super::Folded;
+use super::{Folded, UNCHANGED};
 use crate::ir::{Builder, Lane, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
     let (lane, from) = (ty.lane(), b.ty(x));
     if op == Op::IntToFloatU && b.range(x).is_non_negative() {
-        return b.convert(Op::IntToFloatS, x, lane).map(Some);
+        return b.convert(Op::IntToFloatS, x, lane);
     }
     if op == Op::Narrow && matches!(b[x].op, Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor) {
         return narrow_arithmetic(b, lane, x);
     }
-    let (first, &[inner]) = (b[x].op, b.args(x)) else { return Ok(None) };
+    let (first, &[inner]) = (b[x].op, b.args(x)) else { return UNCHANGED };
     let source = b.ty(inner);
     match (op, first) {
         // The sign of what was zero-extended is 0.
@@ -25,14 +25,13 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, x: Value) -> Folded {
         // Few targets convert 64-bit lanes.
         (Op::IntToFloatS, Op::ExtendS | Op::ExtendU) if from.lane() == Lane::I64 => {
             if first == Op::ExtendU && source.lane() == Lane::I32 {
-                return Ok(None);
+                return UNCHANGED;
             }
             let word = b.convert(first, inner, Lane::I32)?;
             b.convert(op, word, lane)
         }
-        _ => return Ok(None),
+        _ => UNCHANGED,
     }
-    .map(Some)
 }
 
 /// The low bits of these operations need only the low bits of their operands, so values that were widened for one,
@@ -44,8 +43,8 @@ fn narrow_arithmetic(b: &mut Builder, lane: Lane, wide: Value) -> Folded {
         other => other == Op::Const,
     };
     if !is_widened(x) || !is_widened(y) {
-        return Ok(None);
+        return UNCHANGED;
     }
     let (x, y) = (b.convert(Op::Narrow, x, lane)?, b.convert(Op::Narrow, y, lane)?);
-    b.binary(op, x, y).map(Some)
+    b.binary(op, x, y)
 }

@@ -4,19 +4,19 @@
 //! most `(d-1)/d`, so for `x >= 0` both have the same floor if `x*e < 2^p`. For `x < 0`, with `e > 0` and
 //! `-x*e <= 2^p`, the product lies below `x/d` by at most `1/d`, so its floor is one below the truncated quotient.
 
-use super::Folded;
+use super::{Folded, UNCHANGED};
 use crate::ir::ranges::Range;
 use crate::ir::{Block, Builder, Lane, Op, Value, eval};
 use crate::stop::Result;
 
 pub fn fold(b: &mut Builder, op: Op, x: Value, y: Value) -> Folded {
-    let Some(divisor) = b.constant(y).filter(|&divisor| divisor != 0) else { return Ok(None) };
+    let Some(divisor) = b.constant(y).filter(|&divisor| divisor != 0) else { return UNCHANGED };
     let range = b.range(x);
     let is_in_loop = b.current_loop() != Block::NONE && b.is_in_current_loop(x) && !b.ty(x).is_vector();
     if b.traits.defers_division && is_in_loop && !range.is_non_negative() {
-        return Ok(None);
+        return UNCHANGED;
     }
-    by_constant(b, op, x, range, divisor).map(Some)
+    by_constant(b, op, x, range, divisor)
 }
 
 /// `x` is in `range`, and `divisor` is not 0.
@@ -44,7 +44,7 @@ fn narrowest_quotient(b: &mut Builder, x: Value, range: Range, divisor: u64, is_
         let fits = if is_signed { range.fits_signed(lane.bits()) } else { range.fits_unsigned(lane.bits()) };
         fits && lane.bits() < wide.bits() && divisor <= lane.signed_max() as u64 && !divisor.is_power_of_two()
     };
-    let x = b.resize(x, [Lane::I16, Lane::I32].into_iter().find(holds).unwrap_or(wide), is_signed)?;
+    let x = b.resize(x, [Lane::I16, Lane::I32].iter().copied().find(holds).unwrap_or(wide), is_signed)?;
     let quotient = match is_signed {
         true => signed_quotient(b, x, range, divisor)?,
         false => unsigned_quotient(b, x, range.unsigned(wide).1, divisor)?,
@@ -68,7 +68,7 @@ fn unsigned_quotient(b: &mut Builder, x: Value, largest: u64, divisor: u64) -> R
     if divisor.is_power_of_two() {
         return b.binary_const(Op::ShrU, x, log.into());
     }
-    for early in [0, zeros] {
+    for &early in &[0, zeros] {
         if let Some((multiplier, shift)) = reciprocal(bits, 0, largest >> early, divisor >> early) {
             let shifted = b.binary_const(Op::ShrU, x, early.into())?;
             let high = b.binary_const(Op::MulHighU, shifted, multiplier)?;

@@ -1,41 +1,39 @@
 //! The identities of floats that hold for zeros of both signs, for infinities and for NaN.
 
-use super::Folded;
+use super::{Folded, UNCHANGED};
 use crate::ir::{Builder, Lane, Op, Type, Value, eval};
 
 pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     let rounds = |op| matches!(op, Op::Floor | Op::Ceil | Op::Trunc | Op::Round);
     match (op, b[x].op) {
-        (Op::FNeg, Op::FNeg) => Ok(Some(b.arg(x, 0))),
-        (Op::FAbs, Op::FNeg | Op::FAbs) => b.unary(op, b.arg(x, 0)).map(Some),
-        (_, inner) if rounds(op) && (rounds(inner) || matches!(inner, Op::IntToFloatS | Op::IntToFloatU)) => {
-            Ok(Some(x))
-        }
-        _ => Ok(None),
+        (Op::FNeg, Op::FNeg) => Ok(b.arg(x, 0)),
+        (Op::FAbs, Op::FNeg | Op::FAbs) => b.unary(op, b.arg(x, 0)),
+        (_, inner) if rounds(op) && (rounds(inner) || matches!(inner, Op::IntToFloatS | Op::IntToFloatU)) => Ok(x),
+        _ => UNCHANGED,
     }
 }
 
 pub fn binary(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let Some(constant) = b.constant(y).map(|bits| eval::to_f64(ty.lane(), bits)) else {
         return match (op, b.matches(y, Op::FNeg)) {
-            (Op::FMin | Op::FMax, _) if x == y => Ok(Some(x)),
-            (Op::FAdd, Some([negated])) => b.binary(Op::FSub, x, negated).map(Some),
-            (Op::FSub, Some([negated])) => b.binary(Op::FAdd, x, negated).map(Some),
-            _ => Ok(None),
+            (Op::FMin | Op::FMax, _) if x == y => Ok(x),
+            (Op::FAdd, Some([negated])) => b.binary(Op::FSub, x, negated),
+            (Op::FSub, Some([negated])) => b.binary(Op::FAdd, x, negated),
+            _ => UNCHANGED,
         };
     };
     match op {
-        Op::FAdd | Op::FSub if constant == 0.0 && constant.is_sign_negative() == (op == Op::FAdd) => Ok(Some(x)),
-        Op::FMul | Op::FDiv if constant == 1.0 => Ok(Some(x)),
+        Op::FAdd | Op::FSub if constant == 0.0 && constant.is_sign_negative() == (op == Op::FAdd) => Ok(x),
+        Op::FMul | Op::FDiv if constant == 1.0 => Ok(x),
         Op::FMul | Op::FDiv if let Some([negated]) = b.matches(x, Op::FNeg) => {
             let opposite = b.float(ty, -constant)?;
-            b.binary(op, negated, opposite).map(Some)
+            b.binary(op, negated, opposite)
         }
         Op::FDiv if has_exact_reciprocal(ty.lane(), constant) => {
             let reciprocal = b.float(ty, 1.0 / constant)?;
-            b.binary(Op::FMul, x, reciprocal).map(Some)
+            b.binary(Op::FMul, x, reciprocal)
         }
-        _ => Ok(None),
+        _ => UNCHANGED,
     }
 }
 

@@ -1,14 +1,14 @@
 //! Bitwise operations, comparisons and selections.
 
-use super::{Folded, by_constant};
+use super::{Folded, UNCHANGED, by_constant};
 use crate::ir::ranges::decide;
 use crate::ir::{Builder, Lane, Op, Type, Value, eval};
 
 pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     let (opposite, swaps) = match (op, b[x].op) {
-        (Op::Not, Op::Not) | (Op::Bswap, Op::Bswap) => return Ok(Some(b.arg(x, 0))),
-        (Op::Bswap, _) if b.ty(x).lane_bits() == 8 => return Ok(Some(x)),
-        (Op::Abs, inner) if inner == Op::Abs || b.range(x).is_non_negative() => return Ok(Some(x)),
+        (Op::Not, Op::Not) | (Op::Bswap, Op::Bswap) => return Ok(b.arg(x, 0)),
+        (Op::Bswap, _) if b.ty(x).lane_bits() == 8 => return Ok(x),
+        (Op::Abs, inner) if inner == Op::Abs || b.range(x).is_non_negative() => return Ok(x),
         (Op::Not, Op::Eq) => (Op::Ne, false),
         (Op::Not, Op::Ne) => (Op::Eq, false),
         (Op::Not, Op::FEq) => (Op::FNe, false),
@@ -17,10 +17,10 @@ pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
         (Op::Not, Op::LeS) => (Op::LtS, true),
         (Op::Not, Op::LtU) => (Op::LeU, true),
         (Op::Not, Op::LeU) => (Op::LtU, true),
-        _ => return Ok(None),
+        _ => return UNCHANGED,
     };
     let args = b.args(x);
-    b.binary(opposite, args[usize::from(swaps)], args[usize::from(!swaps)]).map(Some)
+    b.binary(opposite, args[usize::from(swaps)], args[usize::from(!swaps)])
 }
 
 pub fn bitwise(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
@@ -28,23 +28,21 @@ pub fn bitwise(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded 
     let Some(bits) = b.constant(y) else {
         let are_opposite = b.matches(y, Op::Not) == Some([x]) || b.matches(x, Op::Not) == Some([y]);
         return match op {
-            Op::Xor if x == y => b.make_const(ty, 0).map(Some),
-            _ if x == y => Ok(Some(x)),
-            _ if are_opposite => b.make_const(ty, if op == Op::And { 0 } else { ones }).map(Some),
-            Op::And => Ok(None),
+            Op::Xor if x == y => b.make_const(ty, 0),
+            _ if x == y => Ok(x),
+            _ if are_opposite => b.make_const(ty, if op == Op::And { 0 } else { ones }),
+            Op::And => UNCHANGED,
             _ => rotation(b, ty, x, y),
         };
     };
     match (op, by_constant(b, x, op)) {
-        (Op::And, _) if bits == 0 => Ok(Some(y)),
-        (Op::Or, _) if bits == ones => Ok(Some(y)),
-        (Op::Xor, _) if bits == ones => b.unary(Op::Not, x).map(Some),
-        _ if bits == 0 || bits == ones => Ok(Some(x)),
-        (_, Some((inner, earlier))) => {
-            b.binary_const(op, inner, eval::lane(op, lane, lane, [earlier, bits, 0])).map(Some)
-        }
-        (Op::And, _) if bits & 1 == 1 && b.range(x).fits_unsigned(bits.trailing_ones()) => Ok(Some(x)),
-        _ => Ok(None),
+        (Op::And, _) if bits == 0 => Ok(y),
+        (Op::Or, _) if bits == ones => Ok(y),
+        (Op::Xor, _) if bits == ones => b.unary(Op::Not, x),
+        _ if bits == 0 || bits == ones => Ok(x),
+        (_, Some((inner, earlier))) => b.binary_const(op, inner, eval::lane(op, lane, lane, [earlier, bits, 0])),
+        (Op::And, _) if bits & 1 == 1 && b.range(x).fits_unsigned(bits.trailing_ones()) => Ok(x),
+        _ => UNCHANGED,
     }
 }
 
@@ -55,9 +53,9 @@ fn rotation(b: &mut Builder, ty: Type, x: Value, y: Value) -> Folded {
         (Some((a, up)), Some((same, down)))
             if a == same && up > 0 && down > 0 && down == i64::from(ty.lane_bits()) - up =>
         {
-            b.binary_const(Op::Rotl, a, up).map(Some)
+            b.binary_const(Op::Rotl, a, up)
         }
-        _ => Ok(None),
+        _ => UNCHANGED,
     }
 }
 
@@ -70,18 +68,18 @@ pub fn test(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
         _ => None,
     };
     if let Some(known) = known {
-        return b.make_const(ty, known.into()).map(Some);
+        return b.make_const(ty, known.into());
     }
     if let (Op::Eq | Op::Ne, Some(0), Some(whole)) = (op, b.constant(y), with_sign_of(b, x)) {
-        return if op == Op::Ne { b.binary(Op::LtS, whole, y) } else { b.binary(Op::LeS, y, whole) }.map(Some);
+        return if op == Op::Ne { b.binary(Op::LtS, whole, y) } else { b.binary(Op::LeS, y, whole) };
     }
     // A truth value, or one made a number, against 0 or 1.
     let truth = b.matches(x, Op::ExtendU).map_or(x, |[inner]| inner);
     match (op, b.constant(y)) {
-        _ if b.ty(truth) != ty => Ok(None),
-        (Op::Eq, Some(1)) | (Op::Ne, Some(0)) => Ok(Some(truth)),
-        (Op::Eq, Some(0)) | (Op::Ne, Some(1)) => b.unary(Op::Not, truth).map(Some),
-        _ => Ok(None),
+        _ if b.ty(truth) != ty => UNCHANGED,
+        (Op::Eq, Some(1)) | (Op::Ne, Some(0)) => Ok(truth),
+        (Op::Eq, Some(0)) | (Op::Ne, Some(1)) => b.unary(Op::Not, truth),
+        _ => UNCHANGED,
     }
 }
 
@@ -102,24 +100,25 @@ pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwis
     };
     let arms = (arm(then, 1), arm(otherwise, 2));
     match (b[condition].op, b.constant(then), b.constant(otherwise)) {
-        (Op::Const, ..) => Ok(Some(if b[condition].imm != 0 { then } else { otherwise })),
-        _ if then == otherwise => Ok(Some(then)),
-        (Op::Not, ..) => b.select(b.arg(condition, 0), otherwise, then).map(Some),
-        _ if arms != (then, otherwise) => b.select(condition, arms.0, arms.1).map(Some),
-        (_, Some(1), _) if ty.is_truth() => b.binary(Op::Or, condition, otherwise).map(Some),
-        (_, _, Some(0)) if ty.is_truth() => b.binary(Op::And, condition, then).map(Some),
+        (Op::Const, ..) => Ok(if b[condition].imm != 0 { then } else { otherwise }),
+        _ if then == otherwise => Ok(then),
+        (Op::Not, ..) => b.select(b.arg(condition, 0), otherwise, then),
+        _ if arms != (then, otherwise) => b.select(condition, arms.0, arms.1),
+        (_, Some(1), _) if ty.is_truth() => b.binary(Op::Or, condition, otherwise),
+        (_, _, Some(0)) if ty.is_truth() => b.binary(Op::And, condition, then),
         (_, Some(_), _) | (_, _, Some(_)) if ty.is_truth() => {
             let opposite = b.unary(Op::Not, condition)?;
             let is_and = b.constant(then) == Some(0);
-            if is_and { b.binary(Op::And, opposite, otherwise) } else { b.binary(Op::Or, opposite, then) }.map(Some)
+            if is_and { b.binary(Op::And, opposite, otherwise) } else { b.binary(Op::Or, opposite, then) }
         }
         _ => {
             for rule in &[ordered_choice, narrowed_clamp, nested_choice, counting_choice] {
-                if let Some(simpler) = rule(b, condition, then, otherwise)? {
-                    return Ok(Some(simpler));
+                let simpler = rule(b, condition, then, otherwise);
+                if simpler != UNCHANGED {
+                    return simpler;
                 }
             }
-            Ok(None)
+            UNCHANGED
         }
     }
 }
@@ -128,24 +127,27 @@ pub fn select(b: &mut Builder, ty: Type, condition: Value, then: Value, otherwis
 fn narrowed_clamp(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
     let lane = b.ty(then).lane();
     let (Op::LtS | Op::LeS | Op::LtU | Op::LeU, &[low, high]) = (b[condition].op, b.args(condition)) else {
-        return Ok(None);
+        return UNCHANGED;
     };
     let widened = |arm: Value| match b.constant(arm) {
         Some(cut) => {
-            [low, high].into_iter().find(|&bound| b.constant(bound).is_some_and(|bits| lane.normalize(bits) == cut))
+            [low, high].iter().copied().find(|&bound| b.constant(bound).is_some_and(|bits| lane.normalize(bits) == cut))
         }
         None => b.matches(arm, Op::Narrow).map(|[wide]| wide).filter(|&wide| b.ty(wide) == b.ty(low)),
     };
-    let (Some(then), Some(otherwise)) = (widened(then), widened(otherwise)) else { return Ok(None) };
+    let (Some(then), Some(otherwise)) = (widened(then), widened(otherwise)) else { return UNCHANGED };
     if b.ty(low).lane_bits() <= lane.bits() || lane != Lane::int(lane.bits()) {
-        return Ok(None);
+        return UNCHANGED;
     }
-    ordered_choice(b, condition, then, otherwise)?.map(|clamp| b.convert(Op::Narrow, clamp, lane)).transpose()
+    match ordered_choice(b, condition, then, otherwise)? {
+        Value::NONE => UNCHANGED,
+        clamp => b.convert(Op::Narrow, clamp, lane),
+    }
 }
 
 /// Two choices that share an arm, as `&&` and `||` make them, are one. So is a choice to add a truth value.
 fn nested_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
-    for (inner, shared, is_then) in [(then, otherwise, true), (otherwise, then, false)] {
+    for &(inner, shared, is_then) in &[(then, otherwise, true), (otherwise, then, false)] {
         let truth = |b: &mut Builder, value, holds| if holds { Ok(value) } else { b.unary(Op::Not, value) };
         let counted =
             b.matches(inner, Op::Add).and_then(|[x, y]| if x == shared { Some(y) } else { (y == shared).then_some(x) });
@@ -155,16 +157,15 @@ fn nested_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Valu
             let first = truth(b, condition, is_then)?;
             let both = b.binary(Op::And, first, second)?;
             let count = b.convert(Op::ExtendU, both, b.ty(shared).lane())?;
-            return b.binary(Op::Add, shared, count).map(Some);
+            return b.binary(Op::Add, shared, count);
         }
         if let Some([second, x, y]) = b.matches(inner, Op::Select).filter(|arms| arms[1..].contains(&shared)) {
             let (second, other) = (truth(b, second, (y == shared) == is_then)?, if y == shared { x } else { y });
             let combined = b.binary(if is_then { Op::And } else { Op::Or }, condition, second)?;
-            return if is_then { b.select(combined, other, shared) } else { b.select(combined, shared, other) }
-                .map(Some);
+            return if is_then { b.select(combined, other, shared) } else { b.select(combined, shared, other) };
         }
     }
-    Ok(None)
+    UNCHANGED
 }
 
 /// Where one scalar is the other plus or minus 1, the condition itself is added.
@@ -175,19 +176,19 @@ fn counting_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Va
         _ => by_constant(b, to, Op::Add).filter(|&(x, step)| x == from && matches!(step, 1 | -1)).map(|(_, step)| step),
     };
     let (condition, start, step) = match (step(otherwise, then), step(then, otherwise)) {
-        _ if !ty.is_int() || ty.is_vector() => return Ok(None),
+        _ if !ty.is_int() || ty.is_vector() => return UNCHANGED,
         (Some(step), _) => (condition, otherwise, step),
         (_, Some(step)) => (b.unary(Op::Not, condition)?, then, step),
-        _ => return Ok(None),
+        _ => return UNCHANGED,
     };
     let count = b.convert(Op::ExtendU, condition, ty.lane())?;
-    b.binary(if step > 0 { Op::Add } else { Op::Sub }, start, count).map(Some)
+    b.binary(if step > 0 { Op::Add } else { Op::Sub }, start, count)
 }
 
 /// A minimum, a maximum or a magnitude, spelled as a choice. Where the compared values are equal, so are the arms.
 fn ordered_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Value) -> Folded {
     let (test @ (Op::LtS | Op::LeS | Op::LtU | Op::LeU), &[low, high]) = (b[condition].op, b.args(condition)) else {
-        return Ok(None);
+        return UNCHANGED;
     };
     let is_signed = matches!(test, Op::LtS | Op::LeS);
     let (least, greatest) = if is_signed { (Op::MinS, Op::MaxS) } else { (Op::MinU, Op::MaxU) };
@@ -200,16 +201,16 @@ fn ordered_choice(b: &mut Builder, condition: Value, then: Value, otherwise: Val
             && limits.is_some_and(|(near, (of, far))| of == x && eval::lane(inner, lane, lane, [near, far, 0]) == near)
     };
     match (then, otherwise) {
-        arms if arms == (low, high) => b.binary(least, low, high).map(Some),
-        arms if arms == (high, low) => b.binary(greatest, low, high).map(Some),
+        arms if arms == (low, high) => b.binary(least, low, high),
+        arms if arms == (high, low) => b.binary(greatest, low, high),
         // `if x < a { a } else { min(x, b) }` is `max(min(x, b), a)` if `a <= b`, and likewise the other way up.
-        _ if is_clamp(then, otherwise, (high, low), least) => b.binary(greatest, otherwise, then).map(Some),
-        _ if is_clamp(then, otherwise, (low, high), greatest) => b.binary(least, otherwise, then).map(Some),
-        _ if is_zero(high) && otherwise == low && negates(then, low) => b.unary(Op::Abs, low).map(Some),
-        _ if is_zero(low) && then == high && negates(otherwise, high) => b.unary(Op::Abs, high).map(Some),
+        _ if is_clamp(then, otherwise, (high, low), least) => b.binary(greatest, otherwise, then),
+        _ if is_clamp(then, otherwise, (low, high), greatest) => b.binary(least, otherwise, then),
+        _ if is_zero(high) && otherwise == low && negates(then, low) => b.unary(Op::Abs, low),
+        _ if is_zero(low) && then == high && negates(otherwise, high) => b.unary(Op::Abs, high),
         _ if subtracts(then, high, low) && subtracts(otherwise, low, high) => {
-            b.binary(if is_signed { Op::DistanceS } else { Op::DistanceU }, low, high).map(Some)
+            b.binary(if is_signed { Op::DistanceS } else { Op::DistanceU }, low, high)
         }
-        _ => Ok(None),
+        _ => UNCHANGED,
     }
 }

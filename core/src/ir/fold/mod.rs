@@ -24,10 +24,13 @@ pub use address::emit_access;
 use crate::ir::{Builder, Function, Op, Shape, Type, Value, eval};
 use crate::stop::Result;
 
-/// What a rule gives: the value to use instead, or `None` if it does not apply.
-type Folded = Result<Option<Value>>;
+/// What a rule gives: the value to use instead, or `UNCHANGED`. With no `Option`, a rule can end in a tail call.
+type Folded = Result<Value>;
 
-/// A value that equals the instruction described, if there is a simpler or more canonical one.
+/// The rule does not apply.
+const UNCHANGED: Folded = Ok(Value::NONE);
+
+/// A value that equals the instruction described, or `Value::NONE` if there is no simpler or more canonical one.
 #[inline]
 pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Folded {
     let is_constant = |&arg: &Value| matches!(b[arg].op, Op::Const | Op::Lanes);
@@ -35,20 +38,20 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Fold
         return evaluate(b, op, ty, args, imm);
     }
     match (op.shape(), args) {
-        (Shape::Other, _) if op == Op::Load => emit_access(b, op, ty, args, imm).map(Some),
+        (Shape::Other, _) if op == Op::Load => emit_access(b, op, ty, args, imm),
         (Shape::Other | Shape::Partial, _) => vector::fold(b, op, ty, args, imm),
         (Shape::Convert, &[x]) => convert::fold(b, op, ty, x),
         (Shape::Select, &[condition, then, otherwise]) => logic::select(b, ty, condition, then, otherwise),
         (Shape::Float(_), &[x]) => float::unary(b, op, x),
         (_, &[x]) => logic::unary(b, op, x),
         // A difference with an immediate is a remainder, and would lose its range in another form.
-        _ if imm != 0 => Ok(None),
+        _ if imm != 0 => UNCHANGED,
         (_, &[x, y]) if op.commutes() && rank(b, x) > rank(b, y) => match binary(b, op, ty, y, x)? {
-            None => b.number(op, ty, &[y, x], 0).map(Some),
+            Value::NONE => b.number(op, ty, &[y, x], 0),
             simpler => Ok(simpler),
         },
         (_, &[x, y]) => binary(b, op, ty, x, y),
-        _ => Ok(None),
+        _ => UNCHANGED,
     }
 }
 
@@ -67,7 +70,7 @@ fn binary(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
         Op::And | Op::Or | Op::Xor => logic::bitwise(b, op, ty, x, y),
         _ if op.shape() == Shape::IntTest => logic::test(b, op, ty, x, y),
         _ if ty.is_float() => float::binary(b, op, ty, x, y),
-        _ => Ok(None),
+        _ => UNCHANGED,
     }
 }
 
@@ -97,11 +100,11 @@ impl eval::Operands for Constants<'_> {
 #[inline]
 fn evaluate(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Folded {
     match op {
-        _ if ty.is_box() => Ok(None),
+        _ if ty.is_box() => UNCHANGED,
         _ if (op.is_lanewise() || op == Op::Splat) && args.iter().all(|&arg| b[arg].op == Op::Const) => {
             let last = args.len() - 1;
             let bits = [b[args[0]].imm, b[args[last.min(1)]].imm, b[args[last]].imm];
-            b.make_const(ty, eval::lane(op, ty.lane(), b.ty(args[last]).lane(), bits)).map(Some)
+            b.make_const(ty, eval::lane(op, ty.lane(), b.ty(args[last]).lane(), bits))
         }
         _ => evaluate_lanes(b, op, ty, args, imm),
     }
@@ -115,15 +118,15 @@ fn evaluate_lanes(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -
     let lane = |k: u32| eval::result_lane(op, ty, imm, data, &Constants(b, args), k);
     let first = lane(0);
     if (1..ty.lanes()).all(|k| lane(k) == first) {
-        return b.make_const(ty, first).map(Some);
+        return b.make_const(ty, first);
     }
     if op == Op::Lanes || ty.is_mask() || ty.bytes() as usize > LARGEST_TABLE {
-        return Ok(None);
+        return UNCHANGED;
     }
     let mut bytes = [0; LARGEST_TABLE];
     for (k, place) in (0..ty.lanes()).zip(bytes.chunks_mut(ty.lane().bytes() as usize)) {
         place.copy_from_slice(&lane(k).to_le_bytes()[..place.len()]);
     }
     let table = b.intern(&bytes[..ty.bytes() as usize])?;
-    b.number(Op::Lanes, ty, &[], table).map(Some)
+    b.number(Op::Lanes, ty, &[], table)
 }

@@ -1,27 +1,27 @@
 //! Vectors that are put together and taken apart again.
 
-use super::Folded;
+use super::{Folded, UNCHANGED};
 use crate::ir::eval::pattern_entry;
 use crate::ir::{Builder, Op, Type, Value};
 
 pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Folded {
-    let Some(&first) = args.first() else { return Ok(None) };
+    let Some(&first) = args.first() else { return UNCHANGED };
     let are_alike = || args.iter().all(|&arg| arg == first);
     match (op, b[first].op) {
-        (Op::Bitcast | Op::Concat | Op::Part, _) if b.ty(first) == ty => Ok(Some(first)),
-        (Op::Bitcast, Op::Bitcast) => b.typed(op, ty, b.arg(first, 0)).map(Some),
-        (Op::Build, _) if are_alike() => b.typed(Op::Splat, ty, first).map(Some),
-        (Op::Concat | Op::Shuffle, Op::Splat) if are_alike() => b.typed(Op::Splat, ty, b.arg(first, 0)).map(Some),
+        (Op::Bitcast | Op::Concat | Op::Part, _) if b.ty(first) == ty => Ok(first),
+        (Op::Bitcast, Op::Bitcast) => b.typed(op, ty, b.arg(first, 0)),
+        (Op::Build, _) if are_alike() => b.typed(Op::Splat, ty, first),
+        (Op::Concat | Op::Shuffle, Op::Splat) if are_alike() => b.typed(Op::Splat, ty, b.arg(first, 0)),
         (Op::Concat, Op::Part) => rejoin(b, ty, args),
         (Op::Extract | Op::Part, _) => take(b, op, ty, first, imm as u32),
         (Op::Shuffle, _) => shuffle(b, ty, first, args[1], imm),
-        (Op::Compress, Op::Const) => Ok(Some(args[1])),
-        (Op::Any, Op::Splat) => Ok(Some(b.arg(first, 0))),
-        (Op::Any | Op::MaskBits, Op::ResizeMask) => b.typed(op, ty, b.arg(first, 0)).map(Some),
+        (Op::Compress, Op::Const) => Ok(args[1]),
+        (Op::Any, Op::Splat) => Ok(b.arg(first, 0)),
+        (Op::Any | Op::MaskBits, Op::ResizeMask) => b.typed(op, ty, b.arg(first, 0)),
         (Op::MaskFromBits, Op::MaskBits) if b.ty(b.arg(first, 0)).lanes() == ty.lanes() => {
-            b.convert(Op::ResizeMask, b.arg(first, 0), ty.lane()).map(Some)
+            b.convert(Op::ResizeMask, b.arg(first, 0), ty.lane())
         }
-        _ => Ok(None),
+        _ => UNCHANGED,
     }
 }
 
@@ -29,9 +29,9 @@ pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Fold
 fn take(b: &mut Builder, op: Op, ty: Type, vector: Value, at: u32) -> Folded {
     let sources = b.args(vector);
     let (source, at) = match b[vector].op {
-        Op::Splat if op == Op::Part => return b.typed(Op::Splat, ty, sources[0]).map(Some),
-        Op::Splat => return Ok(Some(sources[0])),
-        Op::Build if op == Op::Extract => return Ok(Some(sources[at as usize])),
+        Op::Splat if op == Op::Part => return b.typed(Op::Splat, ty, sources[0]),
+        Op::Splat => return Ok(sources[0]),
+        Op::Build if op == Op::Extract => return Ok(sources[at as usize]),
         Op::Part => (sources[0], at + b[vector].imm as u32),
         Op::Concat if b.ty(sources[0]).lanes() >= ty.lanes() => {
             let each = b.ty(sources[0]).lanes();
@@ -40,13 +40,13 @@ fn take(b: &mut Builder, op: Op, ty: Type, vector: Value, at: u32) -> Folded {
         Op::Shuffle if op == Op::Extract => {
             let each = b.ty(sources[0]).lanes();
             let Some(lane) = b.pattern(vector).nth(at as usize).filter(|&lane| lane != Op::ANY_LANE) else {
-                return Ok(None);
+                return UNCHANGED;
             };
             (sources[(lane / each) as usize], lane % each)
         }
-        _ => return Ok(None),
+        _ => return UNCHANGED,
     };
-    b.emit(op, ty, &[source], at.into()).map(Some)
+    b.emit(op, ty, &[source], at.into())
 }
 
 /// Parts of one vector that follow each other are a larger part.
@@ -55,7 +55,7 @@ fn rejoin(b: &mut Builder, ty: Type, parts: &[Value]) -> Folded {
     let follows =
         |(k, &part): (i64, &Value)| b.matches(part, Op::Part) == Some([whole]) && b[part].imm == start + k * each;
     let is_part = start % i64::from(ty.lanes()) == 0 && (0..).zip(parts).all(follows);
-    is_part.then(|| b.emit(Op::Part, ty, &[whole], start)).transpose()
+    if is_part { b.emit(Op::Part, ty, &[whole], start) } else { UNCHANGED }
 }
 
 /// Drops an operand that no lane comes from, and finds shuffles, or pairs of them, that move nothing.
@@ -64,23 +64,23 @@ fn shuffle(b: &mut Builder, ty: Type, x: Value, y: Value, table: i64) -> Folded 
     let lane = move |k: u32| pattern_entry(table, k);
     let lanes = || (0..ty.lanes()).map(lane);
     if lanes().any(|lane| lane == Op::ANY_LANE) {
-        return Ok(None);
+        return UNCHANGED;
     }
     let (uses_x, uses_y) = (lanes().any(|lane| lane < each), lanes().any(|lane| lane >= each));
     if x != y && uses_x && uses_y {
-        return Ok(None);
+        return UNCHANGED;
     }
     let only = if uses_x { x } else { y };
     if x != y || uses_y {
-        return b.shuffle(only, only, ty.lanes(), &|k| lane(k) % each).map(Some);
+        return b.shuffle(only, only, ty.lanes(), &|k| lane(k) % each);
     }
     if let Some(start) = run(ty, lane) {
-        return b.emit(Op::Part, ty, &[x], start.into()).map(Some);
+        return b.emit(Op::Part, ty, &[x], start.into());
     }
-    let Some(sources) = b.matches::<2>(x, Op::Shuffle) else { return Ok(None) };
+    let Some(sources) = b.matches::<2>(x, Op::Shuffle) else { return UNCHANGED };
     let (inner, each) = (b.data(x), b.ty(sources[0]).lanes());
     let start = run(ty, |k| pattern_entry(inner, lane(k))).filter(|_| ty.lanes() <= each);
-    start.map(|start| b.emit(Op::Part, ty, &[sources[(start / each) as usize]], (start % each).into())).transpose()
+    start.map_or(UNCHANGED, |start| b.emit(Op::Part, ty, &[sources[(start / each) as usize]], (start % each).into()))
 }
 
 /// Where the lanes start, if they are those of a `Part`.

@@ -62,6 +62,8 @@ pub enum Side {
 
 /// `value < limit`, `value >= limit`, `value != limit` and so on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+// Aligned, it is passed and copied as one word.
+#[repr(align(4))]
 pub struct Relation {
     pub side: Side,
     pub strict: bool,

@@ -103,7 +103,7 @@ impl Narrower<'_, '_> {
 
     /// The low bits of a sum, a product or a bitwise operation need only the low bits of its operands.
     fn pass_demand(&mut self, id: Id) {
-        let (node, own) = (self.old[id], self.demand(id));
+        let (node, own) = (&self.old[id], self.demand(id));
         let passed = match node.kind {
             _ if !is_int(node.lane) => u32::MAX,
             Kind::Table(..) => 8,
@@ -114,7 +114,7 @@ impl Narrower<'_, '_> {
             Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => own,
             // The count gets the same demand, and all that matters of it is in its low byte.
             Kind::Op(Op::Shl) => own.max(8),
-            Kind::Op(Op::ShrS | Op::ShrU) => self.largest_count(&node).map_or(u32::MAX, |count| (own + count).max(8)),
+            Kind::Op(Op::ShrS | Op::ShrU) => self.largest_count(node).map_or(u32::MAX, |count| (own + count).max(8)),
             _ => u32::MAX,
         };
         for arg in node.operands() {
@@ -200,7 +200,7 @@ impl Narrower<'_, '_> {
     }
 
     fn rewrite(&mut self, id: Id) -> Result {
-        let node = self.old[id];
+        let node = &self.old[id];
         let width = match node.kind {
             _ if self.is_free(id) => 0,
             Kind::Op(Op::ExtendS | Op::ExtendU | Op::Narrow) => self.natural(&node.args).min(node.lane.bits()),
@@ -212,9 +212,9 @@ impl Narrower<'_, '_> {
                     Some(form) => form,
                     None => self.narrowed(id)?,
                 };
-                let form = if self.keeps_invariant(id, form) { form } else { self.copy(&node)? };
+                let form = if self.keeps_invariant(id, form) { form } else { self.copy(node)? };
                 self.forms[id.index()] = form;
-                if node.is_uniform { 0 } else { self.width_of_form(form, &node) }
+                if node.is_uniform { 0 } else { self.width_of_form(form, node) }
             }
         };
         self.widths[id.index()] = width;
@@ -237,24 +237,24 @@ impl Narrower<'_, '_> {
     }
 
     fn narrowed(&mut self, id: Id) -> Result<Id> {
-        let node = self.old[id];
+        let node = &self.old[id];
         let [a, b, _] = node.args;
-        let Kind::Op(op) = node.kind else { return self.copy(&node) };
+        let Kind::Op(op) = node.kind else { return self.copy(node) };
         let operand = self.old[if op == Op::Select { b } else { a }].lane;
         let at_least = |bits: u32| Lane::int(bits.min(operand.bits()));
         let needed = self.demand(id).min(self.held_bits(id));
-        match (op, (is_int(operand) && op.is_shift()).then(|| self.largest_count(&node)).flatten()) {
-            _ if !is_int(operand) => self.copy(&node),
+        match (op, (is_int(operand) && op.is_shift()).then(|| self.largest_count(node)).flatten()) {
+            _ if !is_int(operand) => self.copy(node),
             (Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Not, _) => {
                 self.apply(op, at_least(needed.max(self.natural(&node.args))), &node.args)
             }
             (Op::Select, _) => self.select(at_least(needed.max(self.natural(&node.args[1..]))), node.args),
-            (Op::Shl, Some(count)) => self.shift(op, needed.max(count + 1), &node),
+            (Op::Shl, Some(count)) => self.shift(op, needed.max(count + 1), node),
             (Op::ShrS | Op::ShrU, Some(count)) => {
                 // Either the bits that are shifted in go unread, or they are what the operand's range implies.
                 let (range, read) = (self.old.range(a), self.demand(id) + count);
                 let implied = if op == Op::ShrS || range.is_non_negative() { holder(range).bits() } else { u32::MAX };
-                self.shift(if range.is_non_negative() { Op::ShrU } else { op }, read.min(implied).max(count + 1), &node)
+                self.shift(if range.is_non_negative() { Op::ShrU } else { op }, read.min(implied).max(count + 1), node)
             }
             (
                 Op::Eq
@@ -284,7 +284,7 @@ impl Narrower<'_, '_> {
                 self.apply(op, at_least(lane.bits().max(self.natural(&[a]))), &[a])
             }
             (Op::IntToFloatS | Op::IntToFloatU, _) => self.int_to_float(op, node.lane, a),
-            _ => self.copy(&node),
+            _ => self.copy(node),
         }
     }
 

@@ -53,7 +53,8 @@ impl Classifier<'_, '_> {
         let (Node { kind, lane, args: [a, b, c], .. }, op) = (self.draft.graph[id], sought.op);
         let Some(budget) = self.budget.checked_sub(1) else { return Ok(None) };
         self.budget = budget;
-        let [in_node, in_a, in_b] = [id, a, b].map(|node| self.reads(node) & sought.own != 0);
+        let is_in = |node: Id| self.reads(node) & sought.own != 0;
+        let (in_node, in_a, in_b) = (is_in(id), is_in(a), is_in(b));
         let graph = &mut self.draft.graph;
         let (rest, joined, by) = match kind {
             _ if !in_node => return Ok(Some(Update { term: id, keeps: graph.constant(Lane::Bool, 0)? })),
