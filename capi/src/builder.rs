@@ -59,7 +59,7 @@ fn step<T: Default>(builder: This, job: impl FnOnce(&mut build::Builder<'static>
     job(inner).map_err(|error| inner.fail(error)).unwrap_or_default()
 }
 
-#[inline(never)]
+#[inline(always)]
 fn unspoiled(builder: This<'_>) -> Option<&mut build::Builder<'static>> {
     builder.map(|builder| &mut *builder.inner).filter(|inner| inner.status().is_ok())
 }

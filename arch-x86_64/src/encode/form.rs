@@ -66,6 +66,7 @@ impl Layout {
         [8 * reg, 8 * vvvv, 8 * rm]
     }
 
+    #[inline(always)]
     pub const fn operand_count(self) -> u8 {
         match self {
             Layout::Bare => 0,

@@ -84,6 +84,7 @@ impl X86 {
         self.vector_rule(op, ty, operand).filter(|rule| self.has_avx512() || rule.opcode.form().scheme != Scheme::Evex)
     }
 
+    #[inline(never)]
     fn scalar_rule(self, op: Op, ty: Type, operand: Type) -> Option<Rule> {
         let is_full = operand.bits() >= 32;
         match op {

@@ -170,6 +170,7 @@ impl<'a> Arena<'a> {
         Ok(self.vec_of(items)?.into_slice())
     }
 
+    #[inline(never)]
     pub fn boxed<T: 'a>(self, value: T) -> Result<Box<'a, T>> {
         let mut vec = self.with_capacity(1)?;
         vec.try_push(value)?;

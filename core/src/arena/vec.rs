@@ -217,6 +217,7 @@ impl<T: Copy> Vec<'_, T> {
         Ok(())
     }
 
+    #[inline(always)]
     pub fn remove(&mut self, at: usize) -> T {
         let item = self[at];
         self.copy_within(at + 1.., at);

@@ -137,6 +137,7 @@ impl<'a> Builder<'a> {
         number.ok_or(error!(InvalidProgram, "a handle is not a function that this builder declared"))
     }
 
+    #[inline(always)]
     pub(super) fn keep(&self, name: &str) -> Result<&'a str> {
         core::str::from_utf8(self.arena.copy(name.as_bytes())?).map_err(|_| error!(InternalError, "a name was damaged"))
     }

@@ -202,6 +202,7 @@ impl Linker<'_, '_, '_> {
     }
 
     /// Its operands are in `self.args`.
+    #[inline(never)]
     fn copy_instruction(&mut self, instance: Instance, cfg: &Cfg, value: Value) -> Result<Value> {
         let draft = &self.builder.drafts[instance.draft];
         let ir::Inst { mut op, ty, block, mut imm, .. } = draft.code[value];

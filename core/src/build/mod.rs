@@ -285,6 +285,7 @@ impl<'a> Builder<'a> {
         }
     }
 
+    #[inline(always)]
     fn variable_parts(&self, variable: Variable) -> Result<(Type, u32)> {
         match self.local(variable.0)? {
             Local::Variable(ty, first) => Ok((ty, first)),

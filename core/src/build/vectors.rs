@@ -13,6 +13,7 @@ const MAX_LANES: usize = 64;
 
 impl Builder<'_> {
     /// `ty(lanes..)`: one scalar for all lanes, or one for each. A mask may be given an integer, the inverse of `bits`.
+    #[inline(always)]
     pub fn vector(&mut self, ty: Type, lanes: &[Value]) -> Value {
         self.make(|b| {
             if !ty.is_vector() || lanes.len() != 1 && lanes.len() != ty.lanes() as usize {
@@ -46,6 +47,7 @@ impl Builder<'_> {
     }
 
     /// The vector that has these lanes of `a` followed by `b`.
+    #[inline(always)]
     pub fn shuffle(&mut self, a: Value, b: Value, lanes: &[u32]) -> Value {
         self.make(|builder| {
             let (a, b) = (builder.value(a)?, builder.value(b)?);

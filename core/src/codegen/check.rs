@@ -288,6 +288,7 @@ impl<'c> Checker<'c> {
     }
 }
 
+#[inline(never)]
 fn meets_constraint(at: usize, operands: &[Operand]) -> bool {
     let operand = operands[at];
     let is_placed = match operand.constraint {

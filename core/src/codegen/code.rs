@@ -229,6 +229,7 @@ impl<'a> Code<'a> {
         }
     }
 
+    #[inline(never)]
     fn place_pieces(&mut self) {
         let mut total = 0;
         for number in 0..self.pieces.len() {

@@ -236,6 +236,7 @@ impl<T: Target> Emitter<'_, '_, T> {
 
     /// Stubs at one level share the call of the thunk and the epilogue. The thunk loads whole vector registers, so
     /// they are cleared after it on every way but one that resumes with wide vectors.
+    #[inline(never)]
     fn stubs(&mut self, thunk: u64, table: Label) {
         let target = self.target;
         let mut tails = [None; Needs::FRAME as usize + 1];

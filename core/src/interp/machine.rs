@@ -16,7 +16,7 @@ use crate::ir::{Address, Exit, Lane, Op, Type, eval};
 /// `program` must be from [`translate`](super::translate), of a function that checks its accesses, and the segments
 /// and boxes that `host` gives must stay valid until it returns.
 pub unsafe fn run(program: &[u64], host: &mut dyn Host) -> Result<u64, Status> {
-    #[inline(never)]
+    #[inline(always)]
     fn in_frame<const WORDS: usize>(program: &[u64], host: &mut dyn Host) -> Result<u64, Status> {
         Machine { frame: &mut [0; WORDS], host }.run(program)
     }
@@ -193,7 +193,7 @@ impl Machine<'_> {
         }
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn call(&mut self, step: &Step) -> Result<(), Status> {
         let exit = Exit::unpack(step.imm);
         let args: ArrayVec<u64, { u8::MAX as usize }> =

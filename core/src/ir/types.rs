@@ -137,10 +137,12 @@ impl Type {
         self.lane
     }
 
+    #[inline(never)]
     const fn log2_lanes(self) -> u32 {
         (self.form % BOXED) as u32
     }
 
+    #[inline(never)]
     pub const fn lanes(self) -> u32 {
         1 << self.log2_lanes()
     }
@@ -149,6 +151,7 @@ impl Type {
         self.lane.bits()
     }
 
+    #[inline(never)]
     pub const fn bits(self) -> u32 {
         self.lane.bits() << self.log2_lanes()
     }

@@ -91,6 +91,7 @@ fn check_types(f: &Function, value: Value) -> Result {
     Ok(())
 }
 
+#[inline(never)]
 fn converts(op: Op, from: Type, to: Type) -> bool {
     let (ints, widens) = (from.is_int() && to.is_int(), from.lane_bits() < to.lane_bits());
     match op {

@@ -22,6 +22,7 @@ impl<'e> Place<'e> {
         constant.map_or(place, |index| Place { index: base.like(0), shift: 0, ..place.plus(index << shift) })
     }
 
+    #[inline(never)]
     pub fn plus(self, bytes: i64) -> Self {
         Place { offset: self.offset.wrapping_add(bytes), ..self }
     }

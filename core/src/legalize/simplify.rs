@@ -5,6 +5,7 @@ use super::term::Term;
 use crate::ir::{Lane, Op, Type, eval};
 
 /// A cheaper term for the instruction described, if there is one.
+#[inline(never)]
 pub fn simplify<'e>(op: Op, ty: Type, args: &[Term<'e>], imm: i64) -> Option<Term<'e>> {
     let (a, b) = (*args.first()?, *args.last()?);
     if args.iter().all(|arg| arg.is_known()) && op.is_lanewise() && op != Op::LanesToMask {

@@ -173,6 +173,7 @@ impl<'a> Loop<'a> {
     }
 
     /// The loop around this one, if it holds no other, and this one has one way out.
+    #[inline(never)]
     pub fn enclosing(&self) -> Option<Loop<'a>> {
         let outer = self.cfg.outer(self.header);
         let mut landings = self.blocks.iter().filter_map(|&block| self.landing(block));

@@ -23,6 +23,7 @@ const ROW_TRIPS: usize = 8;
 const DEPTH: u32 = 4;
 
 /// Whether [`unroll`] has work to do. Most functions have no test that could count trips, and need no graph.
+#[inline(never)]
 pub fn has_candidates(f: &Function, scratch: Arena) -> Result<bool> {
     let mut ends = (0..f.block_count() as u32).map(|number| f[Block(number)].terminator);
     let could_count = |[test]: [Value; 1]| evaluate(f, test, &|_| Some(0), DEPTH).is_some();
@@ -55,6 +56,7 @@ fn evaluate(f: &Function, value: Value, param: &dyn Fn(Value) -> Option<i64>, de
 }
 
 /// The most times that the loop can take its back edge, found by running the part of it that is made of constants.
+#[inline(never)]
 fn back_edges(l: &Loop, entry: Block) -> Option<usize> {
     let f = l.f;
     let (mut known, mut from) = ([None; MOST_VARIABLES], entry);

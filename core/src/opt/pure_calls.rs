@@ -115,6 +115,7 @@ impl Mover<'_> {
     }
 
     /// Leaves the calls mapped to their results, which are 0 if the loop ends before it reaches them.
+    #[inline(never)]
     fn run_start(&mut self, b: &mut Builder, preheader: Block, header: Block, start: &[Value]) -> Result {
         let (old, cfg) = (self.rewriter.old, self.rewriter.cfg);
         if start.is_empty() {

@@ -105,7 +105,7 @@ pub(super) struct Acquired<'f> {
 impl<'f> Acquired<'f> {
     /// Gives a slot to each handle among the arguments, and acquires all that the function may use. If this fails, what
     /// it has acquired must still be released.
-    #[inline]
+    #[inline(never)]
     pub fn acquire(&mut self, context: &Context, function: &'f Function, arguments: &mut Arguments) -> Result {
         if arguments.resolved & !function.segments != 0 {
             return Err(error!(InvalidArgument, "a segment is given for a scalar"));

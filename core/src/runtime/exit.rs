@@ -66,6 +66,7 @@ fn leave(context: &Context, status: Status, mut record: ExitRecord) -> Status {
 }
 
 /// Reads a state from its count on, and makes its lazy boxes: each once, however often the state names it.
+#[inline(never)]
 fn read_state(context: &Context, mut record: ExitRecord, state: &mut State) -> Option<()> {
     let window = scalar(&mut record) as u32;
     let (first, count) = (window >> 16, window & 0xffff);

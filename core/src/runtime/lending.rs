@@ -54,7 +54,7 @@ impl Context {
         self.register_own(&mut self.loans.borrow_mut(), segment)
     }
 
-    #[inline]
+    #[inline(never)]
     fn register_own(&self, loans: &mut Loans, segment: Segment) -> Result<Handle> {
         if loans.own.is_full() {
             loans.own.grow()?;
@@ -63,7 +63,7 @@ impl Context {
         Ok(loans.own.insert(segment))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn register_specially(&self, segment: Segment) -> Result<Handle> {
         let (runtime, loans) = (self.runtime(), &mut *self.loans.borrow_mut());
         if !segment.flags.has(Flags::SHARED) {
@@ -151,7 +151,7 @@ impl Context {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn own(&self, loans: &Loans, handle: Handle) -> Result<Segment> {
         let refusal = || if handle.owner() == loans.own.owner() { CLOSED } else { self.runtime().refusal(handle) };
         loans.own.get(handle).ok_or_else(refusal)

@@ -71,6 +71,7 @@ impl Allocator<'_, '_> {
 
     /// On a back edge, a parameter that is only in its slot may be overwritten there before it is passed on, so it is
     /// first stashed in the slot of a temporary.
+    #[inline(never)]
     fn store_arguments(&mut self, to: u32, needed: Regs, transfers: &mut [Transfer]) -> Result {
         let params = self.machine.params(to);
         let pairs = params.clone().zip(self.machine.insts[self.position as usize].operands());

@@ -80,7 +80,7 @@ impl Allocator<'_, '_> {
         (free - self.reserved - self.callee_saved).first()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn allocate_fully(&mut self) -> Result {
         let inst = self.machine.insts[self.position as usize];
         let (mut own, mut claims) = (inst.operands(), Claims::default());

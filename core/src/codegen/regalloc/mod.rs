@@ -111,6 +111,7 @@ struct Allocator<'s, 'a> {
 }
 
 /// Gives every operand its register, and fills in the edits, the slots and what each block needs.
+#[inline(never)]
 pub fn allocate(machine: &mut Machine, arena: Arena) -> Result {
     machine.edits.try_reserve_exact(machine.insts.len() / 3)?;
     arena.scoped(|scratch| {

@@ -17,6 +17,7 @@ struct Range {
 
 /// A slot is needed from the first edit that touches it until the last, or the end of its value's life if that is later.
 /// A value that comes round a loop in its slot was stored before the loop, or on the edge into it, so that covers it.
+#[inline(never)]
 pub fn assign_slots(machine: &mut Machine, lives: &[Life], arena: Arena) -> Result {
     machine.slots.try_resize(machine.vreg_count as usize, NONE)?;
     let count = machine.edits.iter().filter(|edit| edit.action.touches_slot()).count();

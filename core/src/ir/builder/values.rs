@@ -112,7 +112,7 @@ pub(super) fn hasher<'f>(f: &'f Function<'f>) -> impl Fn(&Value) -> u64 {
     |&value| hash(f[value].op, f[value].ty, f.args(value), f[value].imm)
 }
 
-#[inline]
+#[inline(always)]
 fn hash(op: Op, ty: Type, args: &[Value], imm: i64) -> u64 {
     let mix = |hash: u64, word: u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let head = (op as u64) << 16 | u64::from(ty.pack());

@@ -13,6 +13,7 @@ pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     }
 }
 
+#[inline(never)]
 pub fn binary(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let Some(constant) = b.constant(y).map(|bits| eval::to_f64(ty.lane(), bits)) else {
         return match (op, b.matches(y, Op::FNeg)) {

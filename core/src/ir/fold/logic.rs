@@ -59,6 +59,7 @@ fn rotation(b: &mut Builder, ty: Type, x: Value, y: Value) -> Folded {
     }
 }
 
+#[inline(never)]
 pub fn test(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let operand = b.ty(x);
     let known = match op {

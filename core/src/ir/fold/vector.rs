@@ -4,6 +4,7 @@ use super::{Folded, UNCHANGED};
 use crate::ir::eval::pattern_entry;
 use crate::ir::{Builder, Op, Type, Value};
 
+#[inline(never)]
 pub fn fold(b: &mut Builder, op: Op, ty: Type, args: &[Value], imm: i64) -> Folded {
     let Some(&first) = args.first() else { return UNCHANGED };
     let are_alike = || args.iter().all(|&arg| arg == first);

@@ -16,6 +16,7 @@ pub struct Finish {
 }
 
 impl Analysis<'_> {
+    #[inline(never)]
     pub(super) fn choose_finish(&mut self) {
         let (l, f) = (self.l, self.l.f);
         let is_idle = |&value: &Value| f[value].op.effect() == Effect::Pure || f[value].op == Op::Poll;
@@ -38,6 +39,7 @@ impl Analysis<'_> {
     }
 
     /// How often the loop runs, if its counter goes from one constant to another. Nothing relies on this being exact.
+    #[inline(never)]
     pub fn likely_count(&self) -> Option<u32> {
         let (l, exit) = (self.l, self.bounds.iter().find(|bound| bound.is_exit())?);
         let Stride::Known(stride) = exit.stride else { return None };

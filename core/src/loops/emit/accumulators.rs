@@ -27,11 +27,12 @@ impl VectorPlan<'_> {
         self.recipe.carried[..number].iter().map(|carried| slot_count(carried.rule)).sum()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn slots<'s>(&self, number: usize, state: &'s mut [Value]) -> &'s mut [Value] {
         &mut state[self.slot(number)..self.slot(number + 1)]
     }
 
+    #[inline(always)]
     fn accumulator_type(&self, fold: Fold, lanes: u32) -> Type {
         let term_bits = if let Form::Partial(_) = fold.form {
             self.recipe.graph[fold.terms[0]].lane.bits()

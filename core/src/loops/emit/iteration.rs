@@ -69,6 +69,7 @@ impl<'e> Emitter<'e, '_, '_> {
         operands.iter().try_for_each(|&operand| self.operand(counters, operand).map(drop))
     }
 
+    #[inline(never)]
     fn scalar_instruction(&mut self, counters: &mut Counters, value: Value) -> Result {
         let f = self.l.f;
         if let Counters::InStrip(InStrip { strip, .. }) = counters {

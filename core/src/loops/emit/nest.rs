@@ -122,6 +122,7 @@ impl<'e> Emitter<'e, '_, '_> {
     }
 
     /// A row's bounds take it for granted that a narrow term begins within its type.
+    #[inline(never)]
     fn collect_no_wrap(&mut self, rectangle: &Rectangle, term: Term, drift: Evolution, terms: [Value; 2]) -> Result {
         let lane = self.l.f.ty(term.value).lane();
         if lane == Lane::I64 || drift == Evolution::Fixed {
@@ -171,6 +172,7 @@ impl<'e> Emitter<'e, '_, '_> {
 
     /// In a safe nest, runs this row and the next ones together, and goes on with the outer loop after them.
     /// If too few are left, goes on here.
+    #[inline(never)]
     pub fn jammed_rows(&mut self, nest: &'e Nest<'e>, jam: &Jam, version: &'e Version<'e>, is_safe: Value) -> Result {
         let (Ok(plan), l, single) = (&version.vector, nest.outer.l, self.b.new_block(&[])?) else { return Ok(()) };
         self.b.require(is_safe, single, &[])?;

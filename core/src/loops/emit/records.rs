@@ -203,6 +203,7 @@ impl Body<'_, '_, '_, '_, '_> {
     }
 
     /// Stores the first `run` fields of each record as one integer.
+    #[inline(never)]
     fn store_runs(&mut self, number: usize, chunk: usize, values: &Columns, run: u32) -> Result {
         let (records, element) = (self.records_of(number), self.describe(number).0.ty);
         let runs = values.rows(self.e.b, records, run, 0, run * records.lanes)?;

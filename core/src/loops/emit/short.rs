@@ -41,6 +41,7 @@ impl Emitter<'_, '_, '_> {
         self.go_round(long, initial, none)
     }
 
+    #[inline(never)]
     fn short_version(
         &mut self,
         version: &Version,
@@ -82,6 +83,7 @@ impl Emitter<'_, '_, '_> {
 
     /// Gives the last iteration, if the loop has at most `most` and all are safe. If they are safe only in their own
     /// order, goes to `scalar` with their count.
+    #[inline(never)]
     fn require_short(
         &mut self,
         strip: &mut Strip,

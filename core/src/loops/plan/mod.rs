@@ -75,6 +75,7 @@ struct Setting<'s> {
 }
 
 impl<'a> Plan<'a> {
+    #[inline(never)]
     pub fn new(l: &'a Loop<'a>, costs: &dyn Costs, options: &Options, arena: Arena<'a>) -> Result<Self> {
         let bytes = Type::new(Lane::I8, costs.vector_bits() / 8);
         let has_masks = options.opt == Opt::Full && costs.masked_cost(Op::Store, bytes).is_some();

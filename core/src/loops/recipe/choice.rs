@@ -10,6 +10,7 @@ use crate::ir::{Lane, Op};
 use crate::stop::Result;
 
 impl<'a> Classifier<'_, 'a> {
+    #[inline(never)]
     pub fn find_choices(&mut self, arena: Arena<'a>) -> Result<Vec<'a, Choice>> {
         let mut choices = arena.vec();
         for number in 0..self.rules.len() {
@@ -39,6 +40,7 @@ impl<'a> Classifier<'_, 'a> {
         Ok(Some((if otherwise == variable.node { condition } else { self.draft.graph.not(condition)? }, value)))
     }
 
+    #[inline(never)]
     fn gather_members(&mut self, when: Id, choice: u8) -> Result<Option<Choice>> {
         let mut values = [Id::NONE; Variables::BITS as usize];
         for (number, value) in values.iter_mut().enumerate().take(self.rules.len()) {

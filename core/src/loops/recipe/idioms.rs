@@ -47,6 +47,7 @@ impl Narrower<'_, '_> {
     }
 
     /// The narrowest lane that holds both, with one signedness, and at which they come without being narrowed.
+    #[inline(always)]
     fn shared_lane(&self, operands: [Id; 2]) -> Option<(Lane, bool)> {
         TYPES.iter().copied().find(|&(lane, signed)| self.are_held(operands, lane, [signed; 2]))
     }

@@ -72,6 +72,7 @@ pub struct Sources<'s> {
 }
 
 /// The variable that an instruction sets, and to what.
+#[inline(always)]
 fn assignment(f: &Function, value: Value) -> Option<(usize, Value)> {
     match f[value].op {
         Op::SetVar => Some((f[value].imm as usize + 1, f.arg(value, 0))),

@@ -169,6 +169,7 @@ impl Converter<'_, '_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn terminator(&mut self, block: Block, table: Table) -> Result {
         let (l, f) = (self.analysis.l, self.analysis.l.f);
         let successors = self.analysis.successors(block);
@@ -213,6 +214,7 @@ impl Converter<'_, '_> {
         Ok(node)
     }
 
+    #[inline(never)]
     fn instruction(&mut self, value: Value, table: Table) -> Result {
         let (analysis, f) = (self.analysis, self.analysis.l.f);
         let inst = &f[value];
