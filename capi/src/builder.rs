@@ -69,6 +69,7 @@ fn forward<T: Default>(builder: This, job: impl FnOnce(&mut build::Builder<'stat
     step(builder, |b| Ok(job(b)))
 }
 
+#[inline(always)]
 fn ty(code: u32) -> Result<Type> {
     Type::from_code(code).ok_or(error!(InvalidProgram, "this number is not a type"))
 }

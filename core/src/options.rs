@@ -89,6 +89,7 @@ pub struct Options {
 
 impl Options {
     /// Sets one option from its text, as `sj_set_option` and the command do.
+    #[inline(never)]
     pub fn set(&mut self, name: &str, value: &str) -> Result {
         match name {
             "isa" => self.isa = value.parse()?,

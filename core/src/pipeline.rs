@@ -45,6 +45,7 @@ impl<'a> Pipeline<'a> {
         self.run_simplifying_passes(has_boxes).map_err(|stopped| self.lasting.cause(stopped))
     }
 
+    #[inline(never)]
     fn run_simplifying_passes(&mut self, has_boxes: bool) -> Result {
         self.function.traits.defers_division = self.options.opt != Opt::None;
         self.run(promote)?;

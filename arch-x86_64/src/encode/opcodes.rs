@@ -27,7 +27,7 @@ impl Opcode {
     }
 
     /// The opcode `rows` further down the table. Families are listed as `b w d q`, or as `ps pd ss sd`.
-    #[inline]
+    #[inline(always)]
     pub const fn plus(self, rows: u32) -> Opcode {
         let number = self as u32 + rows;
         assert!((number as usize) < Opcode::ALL.len());

@@ -24,6 +24,7 @@ pub struct Rule {
     pub takes_predicate: bool,
 }
 
+#[inline(never)]
 fn rule(cost: u8, select: Selection, opcode: Opcode) -> Option<Rule> {
     Some(Rule { select, opcode, cost, takes_predicate: false })
 }
@@ -288,6 +289,7 @@ impl X86 {
         }
     }
 
+    #[inline(always)]
     fn lanes_rule(self, op: Op, ty: Type, operand: Type) -> Option<Rule> {
         match op {
             Op::Lanes => custom(1, constant::lanes),

@@ -90,6 +90,7 @@ fn survey_one<'s>(draft: &Draft, scratch: Arena<'s>) -> Result<Survey<'s>> {
 }
 
 /// There is no empty box to start as. From each read, this walks back until every path has met an assignment.
+#[inline(never)]
 fn refuse_unset_boxes(draft: &Draft, cfg: &Cfg, suspects: &[i64], scratch: Arena) -> Result {
     let (code, mut accesses) = (&draft.code, Lists::new(draft.variables.len(), scratch)?);
     let backwards = (0..code.value_count() as u32).rev().map(Value);

@@ -16,6 +16,7 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
+    #[inline(never)]
     pub fn new(machine: &Machine, arena: Arena<'a>) -> Result<Self> {
         let count = machine.blocks.len();
         let mut layout = Layout { sequence: arena.with_capacity(count)?, targets: arena.filled(count, NONE)? };

@@ -99,6 +99,7 @@ impl Sorter<'_> {
     }
 
     /// Its successors are still numbered as in the IR.
+    #[inline(never)]
     fn place(&mut self, block: Block, blocks: &mut Vec<BlockInfo>) -> Result {
         self.node(block).position = blocks.len() as u32;
         let successors = match *self.f.successors(block) {

@@ -43,6 +43,7 @@ impl<'a> Function<'a> {
     }
 
     /// The inverse of [`Function::save`].
+    #[inline(never)]
     pub fn restore(words: &[u64], arena: Arena<'a>, scratch: Arena) -> Result<Self> {
         let (blocks, count) = (words[0] as u32 as usize, (words[0] >> 32) as usize);
         let mut f = Function::new(arena, count)?;

@@ -69,6 +69,7 @@ impl Exit {
 
 impl Op {
     /// Whether its immediate is an [`Exit`].
+    #[inline(always)]
     pub const fn has_exit(self) -> bool {
         matches!(self, Op::Check | Op::Poll | Op::CallHost | Op::CallPure | Op::Box | Op::Allocate | Op::Service)
     }

@@ -165,6 +165,7 @@ impl Type {
         Type { lane, ..self }
     }
 
+    #[inline(never)]
     pub const fn with_lanes(self, lanes: u32) -> Type {
         Type::new(self.lane, lanes)
     }
@@ -200,6 +201,7 @@ impl Type {
     }
 
     /// True of masks too.
+    #[inline(never)]
     pub const fn is_vector(self) -> bool {
         matches!(self.form, 1..BOXED)
     }

@@ -46,6 +46,7 @@ fn check_edges(f: &Function, cfg: &Cfg, block: Block) -> Result {
     Ok(())
 }
 
+#[inline(never)]
 fn check_uses(f: &Function, cfg: &Cfg, value: Value) -> Result {
     let inst = &f[value];
     for &arg in f.args(value) {

@@ -131,7 +131,7 @@ impl<'e> Emitter<'e> {
         (ty.bits() >> self.register_bits.trailing_zeros()).max(1) as usize
     }
 
-    #[inline(never)]
+    #[inline(always)]
     pub fn accepts(&self, op: Op, result: Type, operand: Type) -> bool {
         self.costs.cost(op, result, operand).is_some()
     }

@@ -7,6 +7,7 @@ use super::{bits, lanes};
 use crate::ir::{Lane, Op, Shape};
 
 /// `b` is `a` again if `op` has one operand.
+#[inline(never)]
 pub fn expand<'e>(op: Op, a: Term<'e>, b: Term<'e>) -> Option<Term<'e>> {
     let (e, ty, lane) = (a.e, a.ty(), a.ty().lane());
     if ty.is_truth() {

@@ -309,7 +309,7 @@ impl<'e> Pass<'e, '_, '_> {
     }
 
     /// The first register of a `SumU` takes all the terms, and the others stay as they were.
-    #[inline(never)]
+    #[inline(always)]
     fn sum_of_parts(&mut self, sum: Value, first: u32, ty: Type) -> Term<'e> {
         let (args, e) = (self.old.args(sum), self.e);
         let (before, terms) = (self.piece(args[0], first, ty.lanes()), self.old.ty(args[1]));

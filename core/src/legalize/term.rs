@@ -76,6 +76,7 @@ impl<'e> Term<'e> {
         Term { e: self.e, word }
     }
 
+    #[inline(never)]
     pub fn new(e: &'e Emitter<'e>, value: Value, op: Op, ty: Type) -> Self {
         Term::of_parts(e, Parts { payload: value.0, op, is_unwritten: false, ty })
     }
@@ -374,7 +375,7 @@ impl<'e> Shl<u32> for Term<'e> {
 impl<'e> Shr<u32> for Term<'e> {
     type Output = Term<'e>;
 
-    #[inline(always)]
+    #[inline(never)]
     fn shr(self, count: u32) -> Term<'e> {
         self.shift_right(false, count)
     }
@@ -383,7 +384,7 @@ impl<'e> Shr<u32> for Term<'e> {
 impl<'e> Not for Term<'e> {
     type Output = Term<'e>;
 
-    #[inline(always)]
+    #[inline(never)]
     fn not(self) -> Term<'e> {
         self.unary(Op::Not)
     }

@@ -35,6 +35,7 @@ impl DerefMut for Copier<'_> {
 }
 
 impl<'a> Copier<'a> {
+    #[inline(always)]
     pub fn new(forest: &'a Forest<'a>, arena: Arena<'a>) -> Result<Self> {
         let (rewriter, replaced) =
             (Rewriter::new(forest.f, forest.cfg, arena)?, arena.filled(forest.f.block_count(), false)?);

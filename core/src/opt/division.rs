@@ -138,6 +138,7 @@ fn invert(b: &mut Builder, op: Op, divisor: Value) -> Result<Value> {
 }
 
 /// Divides the magnitudes, and then gives the result its sign. That of `MIN` is itself, read as unsigned.
+#[inline(never)]
 fn by_inverse(b: &mut Builder, op: Op, (x, range): (Value, Range), y: Value, inverse: Value) -> Result<Value> {
     let (dividend, divisor) = (if range.is_non_negative() { x } else { magnitude(b, op, x)? }, magnitude(b, op, y)?);
     let estimate = b.binary(Op::MulHighU, dividend, inverse)?;

@@ -162,6 +162,7 @@ impl Context {
     }
 
     /// A function that has no signature or code yet, but has its address, which the code will need.
+    #[inline(never)]
     fn outline(&self, name: &str, options: Options) -> Result<Box<Function>> {
         let memory = self.runtime().memory();
         // Profilers' maps have a line for each name.

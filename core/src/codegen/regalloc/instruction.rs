@@ -80,7 +80,7 @@ impl Allocator<'_, '_> {
         (free - self.reserved - self.callee_saved).first()
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn allocate_fully(&mut self) -> Result {
         let inst = self.machine.insts[self.position as usize];
         let (mut own, mut claims) = (inst.operands(), Claims::default());
@@ -269,6 +269,7 @@ impl Allocator<'_, '_> {
     }
 
     /// The dying inputs are released already. Edits come before the instruction, so none may write where they are.
+    #[inline(never)]
     fn place_results(&mut self, operands: Range<usize>, claims: &mut Claims) -> Result {
         let is_plain = |operand: &Operand| operand.role == Role::Write && operand.constraint != Constraint::Reuse;
         let mut dead = Regs::EMPTY;

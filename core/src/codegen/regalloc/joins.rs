@@ -30,6 +30,7 @@ struct Demand {
 
 impl Allocator<'_, '_> {
     /// Resolves the forward edges into a block, and leaves the registers as they are at its start.
+    #[inline(never)]
     pub(super) fn join(&mut self, number: u32) -> Result {
         let block = self.machine.blocks[number as usize];
         let rank = |from: u32| u64::from(self.machine.blocks[from as usize].is_cold) << 32 | u64::from(from);

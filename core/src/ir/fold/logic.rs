@@ -23,6 +23,7 @@ pub fn unary(b: &mut Builder, op: Op, x: Value) -> Folded {
     b.binary(opposite, args[usize::from(swaps)], args[usize::from(!swaps)])
 }
 
+#[inline(never)]
 pub fn bitwise(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
     let (lane, ones) = (ty.lane(), ty.lane().normalize(-1));
     let Some(bits) = b.constant(y) else {

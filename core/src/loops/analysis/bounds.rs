@@ -219,6 +219,7 @@ impl Analysis<'_> {
     }
 
     /// Widening a bound to cover another only makes it stricter. Exits and splits stay exact.
+    #[inline(never)]
     fn can_absorb(&self, wide: &Bound, other: &Bound) -> bool {
         (wide.term, wide.stride, wide.relation) == (other.term, other.stride, other.relation)
             && wide.purpose == other.purpose

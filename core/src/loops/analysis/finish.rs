@@ -39,7 +39,7 @@ impl Analysis<'_> {
     }
 
     /// How often the loop runs, if its counter goes from one constant to another. Nothing relies on this being exact.
-    #[inline(never)]
+    #[inline(always)]
     pub fn likely_count(&self) -> Option<u32> {
         let (l, exit) = (self.l, self.bounds.iter().find(|bound| bound.is_exit())?);
         let Stride::Known(stride) = exit.stride else { return None };

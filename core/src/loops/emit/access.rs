@@ -75,6 +75,7 @@ impl Body<'_, '_, '_, '_, '_> {
         self.both(own, live)
     }
 
+    #[inline(never)]
     pub fn load(&mut self, number: usize, node: &Node) -> Result<Value> {
         let (access, layout) = self.describe(number);
         let is_stored = |other: &Access| other.is_store && other.is_at(&access);

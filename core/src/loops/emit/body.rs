@@ -241,6 +241,7 @@ impl Body<'_, '_, '_, '_, '_> {
         self.linear(zero, one, since)
     }
 
+    #[inline(never)]
     fn node(&mut self, id: Id, time: usize) -> Result<Value> {
         let (graph, node) = (&self.plan.recipe.graph, &self.plan.recipe.graph[id]);
         match node.kind {

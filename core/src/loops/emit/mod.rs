@@ -71,6 +71,7 @@ struct Round {
 }
 
 /// Replaces the jump into the loop, and the loop.
+#[inline(never)]
 pub fn emit(plan: &Plan, b: &mut Builder, copier: &mut Copier, options: &Options, arena: Arena) -> Result {
     let l = plan.l;
     copier.replace(l);

@@ -102,6 +102,7 @@ impl Body<'_, '_, '_, '_, '_> {
 
     /// The loads are the same for all fields of a group, so the builder makes them once. Without a mask, those that
     /// would pass the last used element are pulled back to it.
+    #[inline(never)]
     pub fn load_field(&mut self, number: usize, chunk: usize) -> Result<Value> {
         let records = self.records_of(number);
         let (lanes, live) = (records.lanes, self.live_elements(records, number)?);

@@ -196,6 +196,7 @@ impl Model<'_> {
         }
     }
 
+    #[inline(never)]
     fn access(&self, number: usize, is_masked: bool) -> Cost {
         let (access, layout) = (&self.analysis.accesses[number], self.plan.layouts[number]);
         let (op, registers) = (if access.is_store { Op::Store } else { Op::Load }, self.registers(access.ty.lane()));

@@ -102,6 +102,7 @@ pub fn run_of(placed: Placed, access: &Access, has_masks: bool) -> Option<u32> {
     (access.is_store && !has_masks && run < u32::from(fields) && is_one_integer).then_some(run)
 }
 
+#[inline(always)]
 fn can_mask(op: Op, element: Type, setting: Setting) -> bool {
     setting.costs.masked_cost(op, element.with_lanes(setting.costs.vector_bits() / element.bits())).is_some()
 }

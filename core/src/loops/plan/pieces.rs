@@ -75,6 +75,7 @@ impl Pieces {
 }
 
 /// The pieces for `rows` rows at once. Each register's work is now a chain through the rows, but several overlap.
+#[inline(never)]
 pub(super) fn jammed(analysis: &Analysis, plan: &VectorPlan, rows: u32, setting: Setting) -> Option<Pieces> {
     let cost = |lanes: u32| rows * cost::vector(analysis, plan, lanes, setting.costs);
     let short = plan.pieces.short.iter().copied().find(|piece| cost(piece.lanes()) <= SHORT_BUDGET);

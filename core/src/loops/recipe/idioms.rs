@@ -160,6 +160,7 @@ impl Narrower<'_, '_> {
         }
     }
 
+    #[inline(never)]
     pub fn fold(&mut self, fold: Fold) -> Result<Fold> {
         let [term, _] = fold.terms;
         let (range, own) = (self.old.range(term), fold.accumulator);

@@ -91,6 +91,7 @@ impl Converter<'_, '_> {
     }
 
     /// What an open check above the load, or else the type of its index, lets that index be.
+    #[inline(never)]
     fn extent(&self, load: Value, index: Value) -> Option<(i64, Limit)> {
         let (analysis, f) = (self.analysis, self.analysis.l.f);
         let of_check = |check: Value| {

@@ -46,6 +46,7 @@ struct Converter<'c, 'a> {
     arena: Arena<'a>,
 }
 
+#[inline(never)]
 pub fn convert<'a>(analysis: &Analysis, style: Style, arena: Arena<'a>) -> Result<Box<'a, Draft<'a>>> {
     let (l, f) = (analysis.l, analysis.l.f);
     let (graph, predicates) = (Graph::new(arena, l.size() + 8)?, Predicates::default());
