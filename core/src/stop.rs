@@ -12,7 +12,7 @@ pub struct Stopped;
 
 pub type Result<T = ()> = core::result::Result<T, Stopped>;
 
-/// For code outside the passes, where only allocations stop.
+/// For code outside the passes. Where more than allocations can stop, [`Arena::explain`](crate::arena::Arena::explain) follows.
 impl From<Stopped> for Error {
     fn from(_: Stopped) -> Error {
         Error::OUT_OF_MEMORY

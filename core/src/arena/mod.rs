@@ -26,7 +26,7 @@ pub(crate) use tests::test_arenas;
 pub use vec::Vec;
 
 use crate::error;
-use crate::error::Error;
+use crate::error::{Error, Status};
 use crate::stop::{Result, Stopped};
 
 /// The host's memory.
@@ -130,6 +130,12 @@ impl<'a> Arena<'a> {
             .cause
             .get()
             .unwrap_or(error!(InternalError, "a pass met what it takes to be impossible"))
+    }
+
+    /// Gives back its cause to an `error` that `?` made from a [`Stopped`], and so took for a lack of memory.
+    pub fn explain(self, error: Error) -> Error {
+        let noted = self.0.account.ledger().cause.get().filter(|_| error.status() == Status::OutOfMemory);
+        noted.map_or(error, |noted| noted.at(error.site))
     }
 
     pub fn vec<T>(self) -> Vec<'a, T> {

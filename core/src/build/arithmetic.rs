@@ -4,8 +4,9 @@ use arrayvec::ArrayVec;
 
 use super::draft::Draft;
 use super::{Builder, Op, Rule, Type, Typed, Value};
-use crate::error::{Result, Status};
+use crate::error::Status;
 use crate::ir::{Lane, Op as Ir};
+use crate::stop::Result;
 use crate::{error, ir};
 
 impl Builder<'_> {
@@ -46,7 +47,7 @@ impl Builder<'_> {
             }
             let ty = op.result_type(&types)?;
             match *values {
-                [segment, offset, len] if op == Op::Slice => b.draft().slice(segment, offset, len),
+                [segment, offset, len] if op == Op::Slice => Ok(b.draft().slice(segment, offset, len)?),
                 _ => Ok(Typed::new(ty, b.draft().apply(op, &values)?)),
             }
         })
@@ -201,9 +202,6 @@ impl Draft<'_> {
 
     /// `value as i64`, for a scalar integer.
     pub(super) fn widen(&mut self, value: Typed) -> Result<ir::Value> {
-        if !value.ty.is_scalar_int() {
-            return Err(error!(InvalidProgram, "an index or an address must be a scalar integer"));
-        }
         self.resize(value.ir(), Lane::I64, value.ty.is_signed())
     }
 }

@@ -4,7 +4,7 @@ use super::draft::{Call, Draft, Target};
 use super::{Attributes, Builder, Callee, Declaration, Local, MAX_PARAMS, Type, Typed, Value, Variable};
 use crate::error::Result;
 use crate::ir::Op;
-use crate::{error, ir};
+use crate::{error, ir, stop};
 
 impl<'a> Builder<'a> {
     /// A function of this builder's own. It can be called before it is defined.
@@ -82,7 +82,8 @@ impl<'a> Builder<'a> {
                 (Some(_), None) => return Err(error!(InvalidProgram, "the function has no result")),
                 (None, Some(_)) => return Err(error!(InvalidProgram, "the function must return a value")),
             };
-            b.draft().append(Op::Return, ir::Type::VOID, value.as_ref().map_or(&[], Typed::parts), 0).map(drop)
+            b.draft().append(Op::Return, ir::Type::VOID, value.as_ref().map_or(&[], Typed::parts), 0)?;
+            Ok(())
         })
     }
 
@@ -117,7 +118,7 @@ impl<'a> Builder<'a> {
             let first = self.draft().new_variables(ty)?;
             self.draft().first_param = self.new_local(Local::Variable(ty, first))? - position as u64;
         }
-        self.draft().set_by_caller()
+        Ok(self.draft().set_by_caller()?)
     }
 
     fn new_callee(&mut self, params: &[Type], result: Option<Type>, target: Target<'a>) -> Result<Callee> {
@@ -144,20 +145,20 @@ impl<'a> Builder<'a> {
 }
 
 impl Draft<'_> {
-    fn call(&mut self, call: Call, ty: ir::Type, args: &[ir::Value]) -> Result<ir::Value> {
+    fn call(&mut self, call: Call, ty: ir::Type, args: &[ir::Value]) -> stop::Result<ir::Value> {
         self.calls.try_push(call)?;
         self.append(Op::CallHost, ty, args, self.calls.len() as i64 - 1)
     }
 
     /// The host's `bool` is any byte.
-    fn call_host(&mut self, call: Call, args: &[ir::Value], result: Option<Type>) -> Result<Option<Typed>> {
+    fn call_host(&mut self, call: Call, args: &[ir::Value], result: Option<Type>) -> stop::Result<Option<Typed>> {
         let Some(ty) = result else { return self.call(call, ir::Type::VOID, args).map(|_| None) };
         let value = self.call(call, if ty == Type::BOOL { ir::Type::I8 } else { ty.ir() }, args)?;
         Ok(Some(Typed::new(ty, if ty == Type::BOOL { self.with_constant(Op::Ne, value, 0)? } else { value })))
     }
 
     /// Marks the variables so far as set by an instruction that stands for the call.
-    fn set_by_caller(&mut self) -> Result {
+    fn set_by_caller(&mut self) -> stop::Result {
         self.i64(0)?;
         self.set_by_link(0..self.variables.len());
         Ok(())

@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::{Block, Builder, Local, MAX_STATE, Type, Typed, Value};
 use crate::error::{Result, Status};
 use crate::ir::Op;
-use crate::{error, ir};
+use crate::{error, ir, stop};
 
 /// A counted loop whose body is being built.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,14 +48,14 @@ impl Builder<'_> {
     }
 
     pub fn jump(&mut self, to: Block) {
-        self.in_function(|b| b.block_number(to).and_then(|to| b.draft().jump(to)))
+        self.in_function(|b| b.block_number(to).and_then(|to| Ok(b.draft().jump(to)?)))
     }
 
     pub fn branch(&mut self, condition: Value, then: Block, otherwise: Block) {
         self.in_function(|b| {
             let (condition, then, otherwise) =
                 (b.condition(condition)?, b.block_number(then)?, b.block_number(otherwise)?);
-            b.draft().branch(condition, then, otherwise)
+            Ok(b.draft().branch(condition, then, otherwise)?)
         })
     }
 
@@ -109,13 +109,16 @@ impl Builder<'_> {
                 }
                 args.try_push(value.ir())?;
             }
-            b.draft().append(Op::State, ir::Type::VOID, &args, 0).map(drop)
+            b.draft().append(Op::State, ir::Type::VOID, &args, 0)?;
+            Ok(())
         })
     }
 
     /// Leaves to the host with `GuardFailed` unless `condition` holds.
     pub fn guard(&mut self, condition: Value) {
-        self.in_function(|b| b.condition(condition).and_then(|holds| b.draft().require(Status::GuardFailed, holds)))
+        self.in_function(|b| {
+            b.condition(condition).and_then(|holds| Ok(b.draft().require(Status::GuardFailed, holds)?))
+        })
     }
 
     /// An interrupt may be taken here. A loop that does not pass one on every turn gets one at the top of its body,
@@ -123,7 +126,8 @@ impl Builder<'_> {
     pub fn poll(&mut self) {
         self.in_function(|b| {
             let draft = b.draft();
-            draft.append(Op::Poll, ir::Type::VOID, &[], draft.exit(Status::Interrupted, 0, 0)).map(drop)
+            draft.append(Op::Poll, ir::Type::VOID, &[], draft.exit(Status::Interrupted, 0, 0))?;
+            Ok(())
         })
     }
 
@@ -143,7 +147,7 @@ impl Draft<'_> {
     /// A step of 1 towards an exclusive end cannot wrap, so that loop is a plain `while`. Any other tests once that
     /// the range is not empty. From then on the distance left is exact as an unsigned number, and the latch steps
     /// only if that leaves room.
-    fn begin_for(&mut self, start: Typed, range: Range) -> Result<(ir::Value, ir::Block, ir::Block)> {
+    fn begin_for(&mut self, start: Typed, range: Range) -> stop::Result<(ir::Value, ir::Block, ir::Block)> {
         let variable = self.new_variables(start.ty)?;
         self.set(variable, start.ir())?;
         let (header, body) = (self.code.new_block()?, self.code.new_block()?);
@@ -176,7 +180,7 @@ impl Draft<'_> {
         Ok((counter, next, exit))
     }
 
-    fn is_inside(&mut self, counter: ir::Value, range: Range) -> Result<ir::Value> {
+    fn is_inside(&mut self, counter: ir::Value, range: Range) -> stop::Result<ir::Value> {
         let test = match (range.inclusive, range.signed) {
             (false, true) => Op::LtS,
             (false, false) => Op::LtU,
@@ -186,7 +190,7 @@ impl Draft<'_> {
         self.lanewise(test, &if range.step > 0 { [counter, range.end] } else { [range.end, counter] })
     }
 
-    fn has_room(&mut self, counter: ir::Value, range: Range) -> Result<ir::Value> {
+    fn has_room(&mut self, counter: ir::Value, range: Range) -> stop::Result<ir::Value> {
         let ty = self.code.ty(counter);
         let too_near = (range.step.unsigned_abs() - u64::from(range.inclusive)).min(ty.lane().unsigned_max());
         let left = self.lanewise(Op::Sub, &if range.step > 0 { [range.end, counter] } else { [counter, range.end] })?;

@@ -7,8 +7,9 @@
 use super::{Attributes, MAX_INSTRUCTIONS, Type};
 use crate::arena::{Arena, Vec};
 use crate::error;
-use crate::error::{Error, Result, Site, Status};
+use crate::error::{Error, Site, Status};
 use crate::ir::{self, Block, Exit, Function, Lane, Op, Value};
+use crate::stop::Result;
 
 pub const TOO_LONG: Error = error!(LimitExceeded, "the function has too many instructions, with its calls inlined");
 
@@ -120,7 +121,7 @@ impl<'a> Draft<'a> {
     /// What follows a terminator goes to a new block, which nothing can reach.
     pub fn append(&mut self, op: Op, ty: ir::Type, args: &[Value], imm: i64) -> Result<Value> {
         if self.code.value_count() >= MAX_INSTRUCTIONS {
-            return Err(TOO_LONG);
+            return Err(self.code.arena().stop(TOO_LONG));
         }
         if self.code[self.block].terminator != Value::NONE {
             self.block = self.code.new_block()?;

@@ -5,10 +5,10 @@ use super::polls::Poll;
 use super::survey::{Survey, survey};
 use super::{Bindings, Builder, Callee, Declaration, Program, Type};
 use crate::arena::{Arena, Vec};
-use crate::error::{Result, Site, Status};
+use crate::error::{Error, Result, Site, Status};
 use crate::ir::{Block, Cfg, Exit, Function, Op, Value};
 use crate::options::{Options, Raw};
-use crate::{error, ir};
+use crate::{error, ir, stop};
 
 impl Builder<'_> {
     /// Makes the raw IR of `root` in `lasting`. The builder is left as it was, and may grow in either arena.
@@ -28,7 +28,7 @@ impl Builder<'_> {
             let error = error!(InvalidProgram, "the host cannot pass a bare vector, or be given one or a segment");
             return Err(error.at(self.drafts[root].code[Block::ENTRY].site));
         }
-        scratch.scoped(|scratch| {
+        let linked = scratch.scoped(|scratch| {
             let (surveys, size) = survey(self, root, scratch)?;
             let function = Function::new(lasting, size + 4 * params.len() + 8)?;
             let program =
@@ -53,7 +53,8 @@ impl Builder<'_> {
             }
             linker.program.function.finish(scratch)?;
             Ok(linker.program)
-        })
+        });
+        linked.map_err(|error| lasting.explain(error))
     }
 }
 
@@ -109,7 +110,7 @@ struct Linker<'l, 'a, 'p> {
 
 impl Linker<'_, '_, '_> {
     /// Reads the host's arguments into the root's parameters.
-    fn enter(&mut self, root: usize, params: &[Type]) -> Result {
+    fn enter(&mut self, root: usize, params: &[Type]) -> stop::Result {
         let mut variable = self.instantiate(root, Block::ENTRY, None)?;
         let f = &mut self.program.function;
         for (position, &ty) in (0..).zip(params) {
@@ -134,7 +135,7 @@ impl Linker<'_, '_, '_> {
     }
 
     /// Gives the first variable of the new instance.
-    fn instantiate(&mut self, draft: usize, entry: Block, returns_to: Option<(Block, i64)>) -> Result<i64> {
+    fn instantiate(&mut self, draft: usize, entry: Block, returns_to: Option<(Block, i64)>) -> stop::Result<i64> {
         let first_variable = self.variable_count;
         self.variable_count += self.builder.drafts[draft].variables.len() as i64;
         self.pending.try_push(Instance { draft, entry, first_variable, returns_to })?;
@@ -160,7 +161,7 @@ impl Linker<'_, '_, '_> {
                 }
                 new = self
                     .copy_instruction(instance, &survey.cfg, value)
-                    .map_err(|error| error.at(draft.site_of(value)))?;
+                    .map_err(|stopped| Error::from(stopped).at(draft.site_of(value)))?;
                 if let Poll::AfterState(state, site) = survey.polls[block.index()]
                     && state == value
                 {
@@ -173,7 +174,7 @@ impl Linker<'_, '_, '_> {
     }
 
     /// A header that has several edges of one direction gets a block where they meet.
-    fn make_blocks(&mut self, instance: Instance, Survey { cfg, polls, .. }: &Survey) -> Result {
+    fn make_blocks(&mut self, instance: Instance, Survey { cfg, polls, .. }: &Survey) -> stop::Result {
         let (code, f) = (&self.builder.drafts[instance.draft].code, &mut self.program.function);
         self.blocks.clear();
         self.blocks.try_resize(
@@ -203,7 +204,7 @@ impl Linker<'_, '_, '_> {
 
     /// Its operands are in `self.args`.
     #[inline(never)]
-    fn copy_instruction(&mut self, instance: Instance, cfg: &Cfg, value: Value) -> Result<Value> {
+    fn copy_instruction(&mut self, instance: Instance, cfg: &Cfg, value: Value) -> stop::Result<Value> {
         let draft = &self.builder.drafts[instance.draft];
         let ir::Inst { mut op, ty, block, mut imm, .. } = draft.code[value];
         let (f, tail) = (&mut self.program.function, self.blocks[block.index()].tail);
@@ -232,7 +233,7 @@ impl Linker<'_, '_, '_> {
             }
             Op::CallHost => return self.call(instance, draft.calls[imm as usize], block, ty),
             Op::SegmentBase | Op::SegmentLen | Op::SegmentWritable | Op::Argument => {
-                let segment = self.bindings.segment(self.builder.segment_names[imm as usize])?;
+                let segment = f.arena().or_stop(self.bindings.segment(self.builder.segment_names[imm as usize]))?;
                 imm = match (op, segment.writable) {
                     (Op::SegmentBase, _) => segment.base,
                     (Op::SegmentLen, _) | (Op::SegmentWritable, true) => segment.len,
@@ -260,10 +261,10 @@ impl Linker<'_, '_, '_> {
         f.append(tail, op, ty, &self.args, imm)
     }
 
-    fn call(&mut self, caller: Instance, call: Call, block: Block, ty: ir::Type) -> Result<Value> {
-        let tail = self.blocks[block.index()].tail;
+    fn call(&mut self, caller: Instance, call: Call, block: Block, ty: ir::Type) -> stop::Result<Value> {
+        let (arena, tail) = (self.program.function.arena(), self.blocks[block.index()].tail);
         if let Target::Host { name, pure } = self.builder.declarations[call.declaration].target {
-            let (number, state_at) = (self.bindings.function(name)?, self.args.len() as u8);
+            let (number, state_at) = (arena.or_stop(self.bindings.function(name))?, self.args.len() as u8);
             let exit = Exit { status: Status::HostError, site: call.site, number, state_at }.pack();
             return self.program.function.append(
                 tail,
@@ -276,7 +277,7 @@ impl Linker<'_, '_, '_> {
         let after = self.program.function.new_block()?;
         self.blocks[block.index()].tail = after;
         let returns_to = Some((after, caller.first_variable + i64::from(call.result)));
-        let params = self.instantiate(self.builder.draft_of(call.declaration)?, tail, returns_to)?;
+        let params = self.instantiate(arena.or_stop(self.builder.draft_of(call.declaration))?, tail, returns_to)?;
         set_variables(&mut self.program.function, tail, params, &self.args)?;
         Ok(Value::NONE)
     }
@@ -284,7 +285,7 @@ impl Linker<'_, '_, '_> {
 
 /// Does `op` in a form that cannot be reordered or fused. An `Fma` rounds once, as `op` does, and only its addend can
 /// carry a reduction; `x * 1 + -0` is `x`, and makes the result a factor.
-fn keep_exact(f: &mut Function, block: Block, op: Op, args: &[Value]) -> Result<Value> {
+fn keep_exact(f: &mut Function, block: Block, op: Op, args: &[Value]) -> stop::Result<Value> {
     let (ty, a, b) = (f.ty(args[0]), args[0], args[1]);
     let mut constant = |value: f32| {
         let bits = if ty.lane_bits() == 32 { value.to_bits().into() } else { f64::from(value).to_bits() };
@@ -301,23 +302,23 @@ fn keep_exact(f: &mut Function, block: Block, op: Op, args: &[Value]) -> Result<
     f.append(block, Op::Fma, ty, &[sum, one, minus_zero], 0)
 }
 
-fn set_variables(f: &mut Function, block: Block, first: i64, values: &[Value]) -> Result {
+fn set_variables(f: &mut Function, block: Block, first: i64, values: &[Value]) -> stop::Result {
     let mut set = |(variable, &value)| f.append(block, Op::SetVar, ir::Type::VOID, &[value], variable).map(drop);
     (first..).zip(values).try_for_each(&mut set)
 }
 
-fn jump(f: &mut Function, from: Block, to: Block) -> Result<Value> {
+fn jump(f: &mut Function, from: Block, to: Block) -> stop::Result<Value> {
     f.append(from, Op::Jump, ir::Type::VOID, &[], to.0.into())
 }
 
 /// A new block that only jumps to `to`.
-fn detour(f: &mut Function, to: Block) -> Result<Block> {
+fn detour(f: &mut Function, to: Block) -> stop::Result<Block> {
     let block = f.new_block()?;
     jump(f, block, to)?;
     Ok(block)
 }
 
-fn poll(f: &mut Function, block: Block, site: Site) -> Result {
+fn poll(f: &mut Function, block: Block, site: Site) -> stop::Result {
     let exit = Exit { status: Status::Interrupted, site, number: 0, state_at: 0 };
     f.append(block, Op::Poll, ir::Type::VOID, &[], exit.pack()).map(drop)
 }

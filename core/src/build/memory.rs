@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::{Builder, Type, Typed, Value};
 use crate::error::{Result, Status};
 use crate::ir::{Address, Op};
-use crate::{error, ir};
+use crate::{error, ir, stop};
 
 /// What an index counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,36 +48,44 @@ impl Builder<'_> {
 
     pub fn load(&mut self, ty: Type, segment: Value, indexing: Indexing, index: Value) -> Value {
         self.make(|b| {
-            let ([base, len, ..], index) = (b.segment(segment)?, b.value(index)?);
+            let ([base, len, ..], index) = (b.segment(segment)?, b.index(index)?);
             let (draft, size) = (b.draft(), size_of(ty)?);
             let origin = draft.i64(0)?;
             let place = draft.locate([base, len, origin], size, indexing, index)?;
-            draft.load(ty, place)
+            Ok(draft.load(ty, place)?)
         })
     }
 
     pub fn store(&mut self, segment: Value, indexing: Indexing, index: Value, value: Value) {
         self.in_function(|b| {
-            let ([base, _, writable, origin], index, value) = (b.segment(segment)?, b.value(index)?, b.value(value)?);
+            let ([base, _, writable, origin], index, value) = (b.segment(segment)?, b.index(index)?, b.value(value)?);
             let place = b.draft().locate([base, writable, origin], size_of(value.ty)?, indexing, index)?;
-            b.draft().store(place, value)
+            Ok(b.draft().store(place, value)?)
         })
     }
 
     pub fn load_raw(&mut self, ty: Type, address: Value) -> Value {
         self.make(|b| {
-            let address = b.value(address)?;
+            let address = b.index(address)?;
             let place = b.draft().locate_raw(address, size_of(ty)?, false)?;
-            b.draft().load(ty, place)
+            Ok(b.draft().load(ty, place)?)
         })
     }
 
     pub fn store_raw(&mut self, address: Value, value: Value) {
         self.in_function(|b| {
-            let (address, value) = (b.value(address)?, b.value(value)?);
+            let (address, value) = (b.index(address)?, b.value(value)?);
             let place = b.draft().locate_raw(address, size_of(value.ty)?, true)?;
-            b.draft().store(place, value)
+            Ok(b.draft().store(place, value)?)
         })
+    }
+
+    fn index(&self, value: Value) -> Result<Typed> {
+        let value = self.value(value)?;
+        if !value.ty.is_scalar_int() {
+            return Err(error!(InvalidProgram, "an index or an address must be a scalar integer"));
+        }
+        Ok(value)
     }
 
     fn segment(&self, value: Value) -> Result<[ir::Value; 4]> {
@@ -96,7 +104,13 @@ fn size_of(ty: Type) -> Result<u32> {
 
 impl Draft<'_> {
     /// A length is never negative, so one unsigned comparison tests both ends.
-    fn locate(&mut self, [base, len, origin]: [ir::Value; 3], size: u32, by: Indexing, index: Typed) -> Result<Place> {
+    fn locate(
+        &mut self,
+        [base, len, origin]: [ir::Value; 3],
+        size: u32,
+        by: Indexing,
+        index: Typed,
+    ) -> stop::Result<Place> {
         let index = self.widen(index)?;
         let (bound, limit, shift) = if size == 1 {
             (len, len, 0)
@@ -112,7 +126,7 @@ impl Draft<'_> {
         Ok(Place { base, index, shift })
     }
 
-    fn locate_raw(&mut self, address: Typed, size: u32, writes: bool) -> Result<Place> {
+    fn locate_raw(&mut self, address: Typed, size: u32, writes: bool) -> stop::Result<Place> {
         let origin = self.i64(if writes { ir::Exit::READ_ONLY - i64::from(size) } else { 0 })?;
         let (address, size, zero) = (self.widen(address)?, self.i64(size.into())?, self.i64(0)?);
         let is_inside = self.append(Op::Addressable, ir::Type::BOOL, &[address, size], writes.into())?;
@@ -120,18 +134,18 @@ impl Draft<'_> {
         Ok(Place { base: address, index: zero, shift: 0 })
     }
 
-    fn load(&mut self, ty: Type, Place { base, index, shift }: Place) -> Result<Typed> {
+    fn load(&mut self, ty: Type, Place { base, index, shift }: Place) -> stop::Result<Typed> {
         let address = Address { shift, ..Address::default() }.pack();
         Ok(Typed::new(ty, self.append(Op::Load, ty.ir(), &[base, index], address)?))
     }
 
-    fn store(&mut self, Place { base, index, shift }: Place, value: Typed) -> Result {
+    fn store(&mut self, Place { base, index, shift }: Place, value: Typed) -> stop::Result {
         let address = Address { shift, ..Address::default() }.pack();
         self.append(Op::Store, ir::Type::VOID, &[base, index, value.ir()], address).map(drop)
     }
 
     /// The parent's writable length is its length or 0, so the lesser of that and `count` is `count` or 0.
-    pub(super) fn slice(&mut self, segment: Typed, offset: Typed, count: Typed) -> Result<Typed> {
+    pub(super) fn slice(&mut self, segment: Typed, offset: Typed, count: Typed) -> stop::Result<Typed> {
         let ([base, len, writable, origin], offset, count) = (segment.parts, self.widen(offset)?, self.widen(count)?);
         let (report, rest) = ([offset, len, self.i64(0)?], self.binary(Op::Sub, len, offset)?);
         for operands in &[[offset, len], [count, rest]] {
@@ -142,7 +156,7 @@ impl Draft<'_> {
         Ok(Typed { ty: Type::SEG, parts })
     }
 
-    pub(super) fn check_index(&mut self, index: Typed, limit: Typed) -> Result<ir::Value> {
+    pub(super) fn check_index(&mut self, index: Typed, limit: Typed) -> stop::Result<ir::Value> {
         let (index, limit, origin) = (self.widen(index)?, self.widen(limit)?, self.i64(0)?);
         let bound = self.binary(Op::MaxS, limit, origin)?;
         let is_inside = self.binary(Op::LtU, index, bound)?;

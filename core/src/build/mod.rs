@@ -172,7 +172,7 @@ impl<'a> Builder<'a> {
     /// Makes `error` stick, at the current site, unless there is one already.
     #[inline(never)]
     pub fn fail(&mut self, error: Error) {
-        self.error.get_or_insert(error.at(self.site));
+        self.error.get_or_insert(self.arena.explain(error).at(self.site));
     }
 
     /// Traps, errors and remarks for what is built from now on name this site.
@@ -205,7 +205,7 @@ impl<'a> Builder<'a> {
             if value.ty != ty {
                 return Err(error!(InvalidProgram, "the value does not have the variable's type"));
             }
-            (first..).zip(value.parts()).try_for_each(|(variable, &part)| b.draft().set(variable, part))
+            Ok((first..).zip(value.parts()).try_for_each(|(variable, &part)| b.draft().set(variable, part))?)
         })
     }
 
@@ -234,7 +234,7 @@ impl<'a> Builder<'a> {
 
     fn prepare(&mut self) -> Result {
         let draft = self.drafts.get_mut(self.current);
-        draft.ok_or(error!(InvalidProgram, "no function is being defined"))?.set_site(self.site)
+        Ok(draft.ok_or(error!(InvalidProgram, "no function is being defined"))?.set_site(self.site)?)
     }
 
     /// Like `in_function`, for a call that gives a value.

@@ -4,9 +4,9 @@ use arrayvec::ArrayVec;
 
 use super::draft::Draft;
 use super::{Builder, Type, Typed, Value};
-use crate::error::Result;
 use crate::fn_ref::FnRef;
 use crate::ir::{Lane, Op};
+use crate::stop::Result;
 use crate::{error, ir};
 
 const MAX_LANES: usize = 64;

@@ -69,7 +69,7 @@ impl<'a> Function<'a> {
             }
             let byte = |at: u32| (data[at as usize / 8] >> (at % 8 * 8)) as i64;
             let imm = if op.has_data() { f.intern_lanes(*imm as u32, 1, FnRef::new(&byte))? } else { *imm as i64 };
-            arena.or_stop(f.append(Block(*head as u32), op, ty, &args, imm))?;
+            f.append(Block(*head as u32), op, ty, &args, imm)?;
             rest = tail;
         }
         if words[1] >> 32 != 0 {

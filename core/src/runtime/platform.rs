@@ -127,39 +127,41 @@ impl Memory {
         Vec::new_in(self)
     }
 
-    /// Room for `capacity` items of a layout, which starts with a copy of `old`. All kinds of vectors share it.
-    #[inline(never)]
-    fn array(self, item: Layout, capacity: usize, old: NonNull<[u8]>) -> Result<NonNull<u8>> {
-        let layout =
-            item.size().checked_mul(capacity).and_then(|size| Layout::from_size_align(size, item.align()).ok());
-        let memory = layout.and_then(|layout| self.allocate(layout).ok()).ok_or(Error::OUT_OF_MEMORY)?.cast::<u8>();
-        // SAFETY: the callers pass at most `capacity` items, which are not in the new memory.
-        unsafe { memory.copy_from_nonoverlapping(old.cast(), old.len()) };
-        Ok(memory)
+    /// An empty vector with room for `capacity` items.
+    fn with_capacity<T>(self, capacity: usize) -> Option<Vec<T>> {
+        let memory = self.array(Layout::new::<T>(), capacity)?;
+        // SAFETY: this allocator gave it, for that many items.
+        Some(unsafe { Vec::from_raw_parts_in(memory.cast().as_ptr(), 0, capacity, self) })
     }
 
-    /// A vector with room for `capacity` items, which is at least the number of `items`.
-    ///
-    /// # Safety
-    /// It holds bitwise copies of `items`, so unless those are `Copy` they must be forgotten.
-    unsafe fn moved<T>(self, items: &[T], capacity: usize) -> Result<Vec<T>> {
-        let bytes = NonNull::slice_from_raw_parts(NonNull::from(items).cast(), size_of_val(items));
-        let memory = self.array(Layout::new::<T>(), capacity, bytes)?;
-        // SAFETY: this allocator gave it, for that many items, and the first are initialized.
-        // SAFETY: this allocator gave it, for that many items.
-        Ok(unsafe { Vec::from_raw_parts_in(memory.cast().as_ptr(), items.len(), capacity, self) })
+    /// All kinds of vectors share this.
+    #[inline(never)]
+    fn array(self, item: Layout, count: usize) -> Option<NonNull<u8>> {
+        let layout = Layout::from_size_align(item.size().checked_mul(count)?, item.align()).ok()?;
+        self.allocate(layout).ok().map(NonNull::cast)
     }
 
     pub(super) fn collect<T>(self, items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>> {
-        // SAFETY: nothing is copied.
-        let mut all = unsafe { self.moved(&[], items.len()) }?;
+        let Some(mut all) = self.with_capacity(items.len()) else { return Err(Error::OUT_OF_MEMORY) };
         items.for_each(|item| all.push_reserved(item));
         Ok(all)
     }
 
     pub(super) fn copy<T: Copy>(self, items: &[T]) -> Result<Vec<T>> {
-        // SAFETY: they are `Copy`.
-        unsafe { self.moved(items, items.len()) }
+        let Some(mut all) = self.with_capacity(items.len()) else { return Err(Error::OUT_OF_MEMORY) };
+        // SAFETY: there is room for them, and they are `Copy`.
+        unsafe { fill(&mut all, items) };
+        Ok(all)
+    }
+}
+
+/// # Safety
+/// `empty` must have room for `items`. It gets bitwise copies, so unless those are `Copy` they must be forgotten.
+unsafe fn fill<T>(empty: &mut Vec<T>, items: &[T]) {
+    // SAFETY: the caller promises the room, and the copy initializes it.
+    unsafe {
+        empty.as_mut_ptr().copy_from_nonoverlapping(items.as_ptr(), items.len());
+        empty.set_len(items.len());
     }
 }
 
@@ -174,12 +176,14 @@ pub(super) trait Grow<T> {
 impl<T> Grow<T> for Vec<T> {
     fn make_room(&mut self, more: usize) -> Result {
         if more > self.capacity() - self.len() {
-            // SAFETY: the old vector forgets its items before it is dropped.
+            let capacity = self.len().saturating_add(more.max(self.len()));
+            let Some(mut larger) = self.allocator().with_capacity(capacity) else { return Err(Error::OUT_OF_MEMORY) };
+            // SAFETY: there is room, and the old vector forgets its items before it is dropped.
             unsafe {
-                let larger = self.allocator().moved(self, self.len().saturating_add(more.max(self.len())))?;
+                fill(&mut larger, self);
                 self.set_len(0);
-                *self = larger;
             }
+            *self = larger;
         }
         Ok(())
     }

@@ -86,10 +86,6 @@ impl<'a> Builder<'a> {
         self.nodes.try_push(node)
     }
 
-    fn append_to(&mut self, block: Block, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
-        self.function.append(block, op, ty, args, imm).map_err(|cause| self.stop(cause))
-    }
-
     pub fn finish(mut self, scratch: Arena) -> Result<Function<'a>> {
         self.nodes.free();
         self.params.free();
@@ -172,7 +168,7 @@ impl<'a> Builder<'a> {
         (self.block_mut(block).cold, self.block_mut(block).aside) = (cold, aside);
         let (start, first_param) = (self.params.len() as u32, Value(self.value_count() as u32));
         for (position, ty) in params.enumerate() {
-            let param = self.append_to(block, Op::Param, ty, &[], position as i64)?;
+            let param = self.function.append(block, Op::Param, ty, &[], position as i64)?;
             self.params.try_push(param)?;
         }
         self.push_node(header, Block::NONE, (start, self.params.len() as u32 - start), first_param)?;
@@ -253,7 +249,7 @@ impl<'a> Builder<'a> {
 
     pub fn jump(&mut self, to: Block, args: &[Value]) -> Result {
         self.add_edge(to, args);
-        self.append_to(self.current, Op::Jump, Type::VOID, args, i64::from(to.0)).map(drop)
+        self.function.append(self.current, Op::Jump, Type::VOID, args, i64::from(to.0)).map(drop)
     }
 
     /// Both blocks must be new and have no parameters. If the condition is [decided](Self::decide), one stays unreachable.
@@ -288,7 +284,7 @@ impl<'a> Builder<'a> {
 
     fn append_branch(&mut self, condition: Value, then: Block, otherwise: Block) -> Result {
         let targets = Function::branch_imm(then, otherwise);
-        self.append_to(self.current, Op::Branch, Type::VOID, &[condition], targets).map(drop)
+        self.function.append(self.current, Op::Branch, Type::VOID, &[condition], targets).map(drop)
     }
 
     /// Goes on in a new block if `condition` holds, and jumps to `otherwise` if not. The new block stays reachable even

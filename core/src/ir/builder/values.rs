@@ -40,7 +40,7 @@ impl Builder<'_> {
 
     /// Appends an instruction to the current block without folding, numbering or hoisting it.
     pub fn append(&mut self, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
-        let value = self.append_to(self.current, op, ty, args, imm)?;
+        let value = self.function.append(self.current, op, ty, args, imm)?;
         if op.effect() == Effect::Writes {
             self.nodes[self.current.index()].last_write = value.0;
         }
@@ -59,7 +59,7 @@ impl Builder<'_> {
                 return Ok(old);
             }
         }
-        let value = self.append_to(self.place(op, ty, args), op, ty, args, imm)?;
+        let value = self.function.append(self.place(op, ty, args), op, ty, args, imm)?;
         match found.and_then(|bucket| self.numbered.get_bucket_mut(bucket)) {
             Some(stale) => *stale = value,
             None => {
