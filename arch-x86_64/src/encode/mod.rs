@@ -82,7 +82,6 @@ pub struct Bytes {
 
 impl Bytes {
     /// `bits` must have no more than `count` bytes.
-    #[inline(never)]
     fn push(&mut self, bits: u64, count: u32) {
         self.word |= bits.wrapping_shl(8 * self.len);
         self.len += count;

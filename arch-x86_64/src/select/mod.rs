@@ -113,7 +113,6 @@ impl<'s, 'a> Select<'s, 'a> {
         self.x86.has_avx512()
     }
 
-    #[inline(never)]
     fn reg(&mut self, value: Value) -> VReg {
         self.s.reg(value)
     }

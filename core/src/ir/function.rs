@@ -262,7 +262,6 @@ impl<'a> Function<'a> {
         &self.args[inst.first_arg as usize..][..inst.arg_count as usize]
     }
 
-    #[inline(never)]
     pub fn arg(&self, value: Value, position: usize) -> Value {
         self.args(value)[position]
     }

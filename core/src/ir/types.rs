@@ -137,12 +137,10 @@ impl Type {
         self.lane
     }
 
-    #[inline(never)]
     const fn log2_lanes(self) -> u32 {
         (self.form % BOXED) as u32
     }
 
-    #[inline(never)]
     pub const fn lanes(self) -> u32 {
         1 << self.log2_lanes()
     }
@@ -165,7 +163,6 @@ impl Type {
         Type { lane, ..self }
     }
 
-    #[inline(never)]
     pub const fn with_lanes(self, lanes: u32) -> Type {
         Type::new(self.lane, lanes)
     }
@@ -201,7 +198,6 @@ impl Type {
     }
 
     /// True of masks too.
-    #[inline(never)]
     pub const fn is_vector(self) -> bool {
         matches!(self.form, 1..BOXED)
     }

@@ -54,7 +54,6 @@ impl Context {
         self.register_own(&mut self.loans.borrow_mut(), segment)
     }
 
-    #[inline(never)]
     fn register_own(&self, loans: &mut Loans, segment: Segment) -> Result<Handle> {
         if loans.own.is_full() {
             loans.own.grow()?;
@@ -151,7 +150,6 @@ impl Context {
         }
     }
 
-    #[inline(never)]
     fn own(&self, loans: &Loans, handle: Handle) -> Result<Segment> {
         let refusal = || if handle.owner() == loans.own.owner() { CLOSED } else { self.runtime().refusal(handle) };
         loans.own.get(handle).ok_or_else(refusal)
