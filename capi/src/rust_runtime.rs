@@ -57,7 +57,7 @@ core::arch::global_asm!(".weak rust_eh_personality", ".hidden rust_eh_personalit
 
 /// What `core` takes from a C library, beyond the three functions that the host supplies. Sealing makes these local.
 /// Their reads are volatile, or the compiler would turn the loops into calls of themselves.
-#[cfg(all(not(feature = "std"), target_os = "linux"))]
+#[cfg(not(feature = "std"))]
 mod strings {
     #[unsafe(no_mangle)]
     unsafe extern "C" fn strlen(text: *const u8) -> usize {

@@ -41,5 +41,6 @@ pub fn binary(b: &mut Builder, op: Op, ty: Type, x: Value, y: Value) -> Folded {
 /// Then the product and the quotient are the same real number, and round alike.
 fn has_exact_reciprocal(lane: Lane, value: f64) -> bool {
     let is_power_of_two = value.is_normal() && value.to_bits() << 12 == 0;
-    is_power_of_two && if lane == Lane::F32 { (1.0 / value as f32).is_normal() } else { (1.0 / value).is_normal() }
+    let reciprocal = 1.0 / value;
+    is_power_of_two && if lane == Lane::F32 { (reciprocal as f32).is_normal() } else { reciprocal.is_normal() }
 }
