@@ -55,18 +55,12 @@ type This<'a> = Option<&'a mut Builder>;
 
 /// Reads no argument once an error has stuck.
 fn step<T: Default>(builder: This, job: impl FnOnce(&mut build::Builder<'static>) -> Result<T>) -> T {
-    let Some(inner) = unspoiled(builder) else { return T::default() };
-    job(inner).map_err(|error| inner.fail(error)).unwrap_or_default()
-}
-
-#[inline(always)]
-fn unspoiled(builder: This<'_>) -> Option<&mut build::Builder<'static>> {
-    builder.map(|builder| &mut *builder.inner).filter(|inner| inner.status().is_ok())
+    forward(builder, |b| b.status().and_then(|()| job(b)).map_err(|error| b.fail(error)).unwrap_or_default())
 }
 
 /// A step whose arguments are all for the inner builder to judge.
 fn forward<T: Default>(builder: This, job: impl FnOnce(&mut build::Builder<'static>) -> T) -> T {
-    step(builder, |b| Ok(job(b)))
+    builder.map(|builder| job(&mut builder.inner)).unwrap_or_default()
 }
 
 #[inline(always)]
@@ -225,7 +219,7 @@ pub extern "C" fn sj_build_set(builder: This, variable: Variable, value: Value) 
 
 #[unsafe(no_mangle)]
 pub extern "C" fn sj_build_type_of(builder: This, value: Value) -> u32 {
-    forward(builder, |b| b.type_of(value).map_or(0, Type::code))
+    step(builder, |b| Ok(b.type_of(value).map_or(0, Type::code)))
 }
 
 #[unsafe(no_mangle)]

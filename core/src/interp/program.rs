@@ -6,8 +6,8 @@
 use super::slots::{STATE, Slots};
 use crate::arena::{Arena, Vec, sort_by_key};
 use crate::error;
-use crate::error::Result;
 use crate::ir::{Block, Cfg, Function, Op, Type, Value, eval};
+use crate::stop::Result;
 
 /// A call cannot allocate, so its frame is an array on the native stack, of one of these sizes in words.
 pub const FRAMES: [usize; 4] = [1 << 6, 1 << 9, 1 << 12, 1 << 15];
@@ -56,11 +56,11 @@ pub fn frame_size(program: &[u64]) -> usize {
 
 /// Makes a program from raw or promoted IR. It refers to nothing else, and may be copied anywhere.
 pub fn translate<'a>(f: &Function, arena: Arena<'a>) -> Result<&'a [u64]> {
-    let cfg = Cfg::new(f, arena).map_err(|stopped| arena.cause(stopped))?;
+    let cfg = Cfg::new(f, arena)?;
     let sequence = sequence(f, &cfg, arena)?;
     let slots = Slots::assign(f, &cfg, &sequence, arena)?;
     let Some(frame) = FRAMES.iter().copied().find(|&words| words >= slots.total()) else {
-        return Err(error!(LimitExceeded, "the function has too many live values for the interpreter"));
+        return Err(arena.stop(error!(LimitExceeded, "the function has too many live values for the interpreter")));
     };
     let (starts, jumps) = (arena.filled(f.block_count(), 0)?, arena.with_capacity(f.block_count())?);
     let mut writer = Writer { f, slots, jumps, words: arena.with_capacity(4 * sequence.len())? };
@@ -79,7 +79,7 @@ pub fn translate<'a>(f: &Function, arena: Arena<'a>) -> Result<&'a [u64]> {
 /// The reachable instructions, block by block in the order of `cfg`.
 fn sequence<'a>(f: &Function, cfg: &Cfg, arena: Arena<'a>) -> Result<Vec<'a, Value>> {
     if cfg.order().iter().any(|&block| f[block].terminator == Value::NONE) {
-        return Err(error!(InternalError, "a reachable block has no terminator"));
+        return Err(arena.stop(error!(InternalError, "a reachable block has no terminator")));
     }
     let mut values = arena.collect(f.values().filter(|&value| cfg.is_reachable(f[value].block)))?;
     sort_by_key(&mut values, |&value| (cfg.position(f[value].block), f[f[value].block].terminator == value, value));
@@ -101,7 +101,7 @@ impl Writer<'_, '_> {
 
     fn copy(&mut self, to: usize, from: Operand) -> Result {
         let head = Head { op: Op::SetVar, result: Operand { slot: to, ..from }, operand_count: 1 };
-        Ok(self.words.try_extend_from_slice(&[head.pack(), 0, from.pack()])?)
+        self.words.try_extend_from_slice(&[head.pack(), 0, from.pack()])
     }
 
     fn instruction(&mut self, value: Value) -> Result {
@@ -117,7 +117,11 @@ impl Writer<'_, '_> {
             Argument | SegmentBase | SegmentLen | SegmentWritable | Load | Store | Addressable | Box | Unbox => {}
             Check | Poll | Interrupted | Count | CallHost | CallPure | Branch | Return => {}
             op if eval::evaluates(op) => {}
-            _ => return Err(error!(InternalError, "the interpreter met an operation that only later passes make")),
+            _ => {
+                return Err(
+                    f.stop(error!(InternalError, "the interpreter met an operation that only later passes make"))
+                );
+            }
         }
         if matches!(inst.op, Jump | Branch) {
             self.jumps.try_push(self.words.len() + 1)?;

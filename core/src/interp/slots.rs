@@ -5,8 +5,8 @@
 //! Anything else keeps a slot for the whole call, which starts as zero.
 
 use crate::arena::{Arena, Vec};
-use crate::error::Result;
 use crate::ir::{Block, Cfg, Function, Op, Type, Value};
+use crate::stop::Result;
 
 /// Where the operands of the latest `State` are kept.
 pub const STATE: usize = 0;

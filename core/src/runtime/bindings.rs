@@ -3,6 +3,7 @@
 use core::ffi::{c_char, c_void};
 
 use super::context::Context;
+use super::handle::Handle;
 use super::platform::{Grow, Memory, Vec};
 use crate::error::Result;
 
@@ -38,10 +39,17 @@ pub enum Import {
     Local(CountedHostFunction),
 }
 
-/// A map from names, kept sorted.
-pub(super) struct Names<T>(Vec<(Vec<u8>, T)>);
+/// What one name is bound to. An `extern seg` and an `extern fn` may share it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Binding {
+    pub segment: Option<Handle>,
+    pub function: Option<Callback<Import>>,
+}
 
-impl<T: Copy> Names<T> {
+/// A map from names, kept sorted.
+pub(super) struct Names(Vec<(Vec<u8>, Binding)>);
+
+impl Names {
     pub fn new(memory: Memory) -> Self {
         Names(memory.vec())
     }
@@ -54,20 +62,20 @@ impl<T: Copy> Names<T> {
         self.0.len()
     }
 
-    /// The name's position, and its value.
-    pub fn get(&self, name: &[u8]) -> Option<(usize, T)> {
-        self.search(name).ok().map(|position| (position, self.0[position].1))
+    /// The name's position, and its binding, which is empty if the name is unknown.
+    pub fn get(&self, name: &[u8]) -> (usize, Binding) {
+        self.search(name).map(|position| (position, self.0[position].1)).unwrap_or_default()
     }
 
-    pub fn set(&mut self, name: &[u8], value: T) -> Result {
-        match self.search(name) {
-            Ok(position) => self.0[position].1 = value,
-            Err(position) => {
-                self.0.make_room(1)?;
-                self.0.push_reserved((self.0.allocator().copy(name)?, value));
-                (position + 1..self.0.len()).rev().for_each(|at| self.0.swap(at - 1, at));
-            }
+    /// The name's binding, made if there is none.
+    pub fn entry(&mut self, name: &[u8]) -> Result<&mut Binding> {
+        let found = self.search(name);
+        let (Ok(position) | Err(position)) = found;
+        if found.is_err() {
+            self.0.make_room(1)?;
+            self.0.push_reserved((self.0.allocator().copy(name)?, Binding::default()));
+            (position + 1..self.0.len()).rev().for_each(|at| self.0.swap(at - 1, at));
         }
-        Ok(())
+        Ok(&mut self.0[position].1)
     }
 }

@@ -29,9 +29,8 @@ struct Used<'a> {
     /// The name that could not be used, for the message.
     missing: &'a mut ShortName,
     function: &'a mut Function,
-    /// For each binding of the context, 0, or one more than its place in the list above.
-    segment_numbers: &'a mut [u32],
-    function_numbers: &'a mut [u32],
+    /// For each name of the context, 0, or one more than its place among the function's segments, and its imports.
+    numbers: &'a mut [(u32, u32)],
 }
 
 /// The place of `item` in `list`, to which it is added the first time.
@@ -56,19 +55,19 @@ impl Used<'_> {
 
 impl Bindings for Used<'_> {
     fn segment(&mut self, name: &str) -> Result<BoundSegment> {
-        let found = self.context.bound_segments.borrow().get(name.as_bytes());
+        let (position, binding) = self.context.names.borrow().get(name.as_bytes());
         let unbound = error!(InvalidProgram, "no segment is bound to the name of an extern");
-        let (position, handle) = found.ok_or_else(|| self.blame(name, unbound))?;
+        let handle = binding.segment.ok_or_else(|| self.blame(name, unbound))?;
         let segment = self.context.describe(handle).map_err(|error| self.blame(name, error))?;
-        place_once(&mut self.function.bound, &mut self.segment_numbers[position], handle)?;
+        place_once(&mut self.function.bound, &mut self.numbers[position].0, handle)?;
         Ok(BoundSegment { base: segment.base as i64, len: segment.len as i64, writable: segment.is_writable() })
     }
 
     fn function(&mut self, name: &str) -> Result<u16> {
-        let found = self.context.bound_functions.borrow().get(name.as_bytes());
+        let (position, binding) = self.context.names.borrow().get(name.as_bytes());
         let unbound = error!(InvalidProgram, "no function is bound to the name of an extern");
-        let (position, import) = found.ok_or_else(|| self.blame(name, unbound))?;
-        let number = place_once(&mut self.function.imports, &mut self.function_numbers[position], import)?;
+        let import = binding.function.ok_or_else(|| self.blame(name, unbound))?;
+        let number = place_once(&mut self.function.imports, &mut self.numbers[position].1, import)?;
         if let Import::Local(_) = import.function {
             self.function.home = Some(self.context.id());
         }
@@ -133,8 +132,7 @@ impl Context {
             context: self,
             missing,
             function: &mut function,
-            segment_numbers: arenas.lasting().filled(self.bound_segments.borrow().len(), 0)?,
-            function_numbers: arenas.lasting().filled(self.bound_functions.borrow().len(), 0)?,
+            numbers: arenas.lasting().filled(self.names.borrow().len(), (0, 0))?,
         };
         let program = link(&options, &mut used, &arenas)?;
         function.parameters = memory.copy(program.params)?;
@@ -142,7 +140,8 @@ impl Context {
         (function.parameter_count, function.result) = (program.params.len(), program.result);
         (function.uses_raw, function.has_boxes) = (program.uses_raw, program.has_boxes);
         if options.isa == Isa::Interpreter {
-            function.program = memory.copy(interp::translate(&program.function, arenas.scratch())?)?;
+            let words = interp::translate(&program.function, arenas.scratch());
+            function.program = memory.copy(words.map_err(|stopped| arenas.scratch().cause(stopped))?)?;
             let (total_size, stack_size) = (size_of_val(&*function.program), interp::frame_size(&function.program));
             function.first.statistics =
                 Statistics { code_size: 0, total_size, stack_size, peak_arena: arenas.peak(), compilations: 1 };

@@ -53,10 +53,9 @@ pub struct Context {
     /// Where the next function's `raw` accesses start in `raw_cache`.
     pub(super) next_raw_site: Cell<usize>,
     options: Cell<Options>,
-    /// No borrow of these three lasts across a callback.
+    /// No borrow of these two lasts across a callback.
     pub(super) loans: RefCell<Loans>,
-    pub(super) bound_segments: RefCell<Names<Handle>>,
-    pub(super) bound_functions: RefCell<Names<Callback<Import>>>,
+    pub(super) names: RefCell<Names>,
     pub(super) record: Record,
 }
 
@@ -90,8 +89,7 @@ impl Context {
             next_raw_site: Cell::new(0),
             options: Cell::default(),
             loans: RefCell::new(loans),
-            bound_segments: RefCell::new(Names::new(memory)),
-            bound_functions: RefCell::new(Names::new(memory)),
+            names: RefCell::new(Names::new(memory)),
             record: Record::new(),
         })
     }
@@ -147,13 +145,13 @@ impl Context {
 
     pub fn bind_segment(&self, name: &[u8], handle: Handle) -> Result {
         self.describe(handle)?;
-        self.bound_segments.borrow_mut().set(name, handle)
+        self.names.borrow_mut().entry(name).map(|binding| binding.segment = Some(handle))
     }
 
     /// # Safety
     /// `function` must be safe to call with `user`, on any thread that calls a function compiled with this binding.
     pub unsafe fn bind_function(&self, name: &[u8], function: Import, user: *mut c_void) -> Result {
-        self.bound_functions.borrow_mut().set(name, Callback { function, user })
+        self.names.borrow_mut().entry(name).map(|binding| binding.function = Some(Callback { function, user }))
     }
 
     /// # Safety
