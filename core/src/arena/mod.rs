@@ -133,6 +133,7 @@ impl<'a> Arena<'a> {
     }
 
     /// Gives back its cause to an `error` that `?` made from a [`Stopped`], and so took for a lack of memory.
+    #[inline(always)]
     pub fn explain(self, error: Error) -> Error {
         let noted = self.0.account.ledger().cause.get().filter(|_| error.status() == Status::OutOfMemory);
         noted.map_or(error, |noted| noted.at(error.site))

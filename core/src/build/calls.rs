@@ -67,7 +67,7 @@ impl<'a> Builder<'a> {
                 Target::Host { .. } => b.draft().call_host(call, &args, result)?,
                 Target::Own(..) => b.call_own(call, &args, result)?,
             };
-            value.map_or(Ok(Value(0)), |value| b.new_value(value))
+            Ok(value.map_or(Ok(Value(0)), |value| b.new_value(value))?)
         })
     }
 
@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         Ok(Some(value))
     }
 
-    fn call_own(&mut self, call: Call, args: &[ir::Value], result: Option<Type>) -> Result<Option<Typed>> {
+    fn call_own(&mut self, call: Call, args: &[ir::Value], result: Option<Type>) -> stop::Result<Option<Typed>> {
         let draft = self.draft();
         draft.call(call, ir::Type::VOID, args)?;
         let Some(ty) = result else { return Ok(None) };

@@ -30,7 +30,7 @@ impl Builder<'_> {
     pub fn block(&mut self) -> Block {
         self.in_function(|b| {
             let block = b.draft().code.new_block()?;
-            b.new_local(Local::Block(block)).map(Block)
+            Ok(Block(b.new_local(Local::Block(block))?))
         })
     }
 

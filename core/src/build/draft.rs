@@ -154,13 +154,11 @@ impl<'a> Draft<'a> {
         self.append(op, if op.is_test() { ty.condition() } else { ty }, args, 0)
     }
 
-    #[inline(never)]
     pub fn binary(&mut self, op: Op, a: Value, b: Value) -> Result<Value> {
         self.lanewise(op, &[a, b])
     }
 
     /// An operation on one value, whose result is a `ty`.
-    #[inline(never)]
     pub fn typed(&mut self, op: Op, ty: ir::Type, a: Value) -> Result<Value> {
         self.append(op, ty, &[a], 0)
     }

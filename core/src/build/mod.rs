@@ -25,7 +25,7 @@ pub use types::{Scalar, Type};
 
 use crate::arena::{Arena, Vec};
 use crate::error::{Error, Result, Site};
-use crate::{error, ir};
+use crate::{error, ir, stop};
 
 /// How many parameters a function may have.
 pub const MAX_PARAMS: usize = 64;
@@ -188,14 +188,14 @@ impl<'a> Builder<'a> {
     pub fn variable(&mut self, ty: Type) -> Variable {
         self.in_function(|b| {
             let first = b.draft().new_variables(ty)?;
-            b.new_local(Local::Variable(ty, first)).map(Variable)
+            Ok(Variable(b.new_local(Local::Variable(ty, first))?))
         })
     }
 
     pub fn get(&mut self, variable: Variable) -> Value {
         self.make(|b| {
             let (ty, first) = b.variable_parts(variable)?;
-            b.read(ty, first)
+            Ok(b.read(ty, first)?)
         })
     }
 
@@ -209,7 +209,7 @@ impl<'a> Builder<'a> {
         })
     }
 
-    fn read(&mut self, ty: Type, first: u32) -> Result<Typed> {
+    fn read(&mut self, ty: Type, first: u32) -> stop::Result<Typed> {
         let mut value = Typed::new(ty, ir::Value::NONE);
         for (variable, part) in (first..).zip(&mut value.parts[..ty.parts()]) {
             *part = self.draft().get(variable)?;
@@ -245,14 +245,14 @@ impl<'a> Builder<'a> {
 
     #[inline(never)]
     fn name(&mut self, made: &Result<Typed>) -> Value {
-        self.attempt(|b| b.new_value((*made)?))
+        self.attempt(|b| Ok(b.new_value((*made)?)?))
     }
 
     fn draft(&mut self) -> &mut Draft<'a> {
         &mut self.drafts[self.current]
     }
 
-    fn new_value(&mut self, value: Typed) -> Result<Value> {
+    fn new_value(&mut self, value: Typed) -> stop::Result<Value> {
         if value.ty != Type::SEG {
             return self.new_local(Local::Value(value.ty, value.ir())).map(Value);
         }
@@ -260,9 +260,9 @@ impl<'a> Builder<'a> {
         self.new_local(Local::Segment(self.segments.len() as u32 - 1)).map(Value)
     }
 
-    fn new_local(&mut self, local: Local) -> Result<u64> {
+    fn new_local(&mut self, local: Local) -> stop::Result<u64> {
         if self.locals.len() >= 4 * MAX_INSTRUCTIONS {
-            return Err(error!(LimitExceeded, "there are too many values, variables and blocks"));
+            return Err(self.arena.stop(error!(LimitExceeded, "there are too many values, variables and blocks")));
         }
         self.locals.try_push((self.current as u32, local))?;
         Ok(u64::from(self.tag) << 32 | (self.locals.len() as u64 - 1))

@@ -2,8 +2,9 @@
 
 use super::draft::Draft;
 use crate::arena::Arena;
-use crate::error::{Result, Site};
+use crate::error::Site;
 use crate::ir::{Block, Cfg, Effect, Op, Successors, Value};
+use crate::stop::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Poll {
@@ -26,6 +27,7 @@ struct Summary {
 ///
 /// Every cycle takes a back edge. For each loop, one block that dominates all of its back edges has a poll: one
 /// of the host's, or else the header, or the block that the header's test leads to, which is its one way on.
+#[inline(never)]
 pub fn place<'s>(draft: &Draft, cfg: &Cfg, scratch: Arena<'s>) -> Result<&'s [Poll]> {
     let polls = scratch.filled(draft.code.block_count(), Poll::None)?;
     let summaries = summarize(draft, scratch)?;

@@ -16,7 +16,8 @@ use crate::ir::{Address, Exit, Lane, Op, Type, eval};
 /// `program` must be from [`translate`](super::translate), of a function that checks its accesses, and the segments
 /// and boxes that `host` gives must stay valid until it returns.
 pub unsafe fn run(program: &[u64], host: &mut dyn Host) -> Result<u64, Status> {
-    #[inline(always)]
+    /// Inlined, each size would take the stack of the largest.
+    #[inline(never)]
     fn in_frame<const WORDS: usize>(program: &[u64], host: &mut dyn Host) -> Result<u64, Status> {
         Machine { frame: &mut [0; WORDS], host }.run(program)
     }

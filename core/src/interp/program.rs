@@ -55,6 +55,7 @@ pub fn frame_size(program: &[u64]) -> usize {
 }
 
 /// Makes a program from raw or promoted IR. It refers to nothing else, and may be copied anywhere.
+#[inline(never)]
 pub fn translate<'a>(f: &Function, arena: Arena<'a>) -> Result<&'a [u64]> {
     let cfg = Cfg::new(f, arena)?;
     let sequence = sequence(f, &cfg, arena)?;

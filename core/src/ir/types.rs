@@ -141,6 +141,7 @@ impl Type {
         (self.form % BOXED) as u32
     }
 
+    #[inline(never)]
     pub const fn lanes(self) -> u32 {
         1 << self.log2_lanes()
     }

@@ -54,6 +54,7 @@ impl Context {
         self.register_own(&mut self.loans.borrow_mut(), segment)
     }
 
+    #[inline]
     fn register_own(&self, loans: &mut Loans, segment: Segment) -> Result<Handle> {
         if loans.own.is_full() {
             loans.own.grow()?;
@@ -150,6 +151,7 @@ impl Context {
         }
     }
 
+    #[inline]
     fn own(&self, loans: &Loans, handle: Handle) -> Result<Segment> {
         let refusal = || if handle.owner() == loans.own.owner() { CLOSED } else { self.runtime().refusal(handle) };
         loans.own.get(handle).ok_or_else(refusal)

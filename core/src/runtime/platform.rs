@@ -147,6 +147,7 @@ impl Memory {
         Ok(all)
     }
 
+    #[inline(always)]
     pub(super) fn copy<T: Copy>(self, items: &[T]) -> Result<Vec<T>> {
         let Some(mut all) = self.with_capacity(items.len()) else { return Err(Error::OUT_OF_MEMORY) };
         // SAFETY: there is room for them, and they are `Copy`.
@@ -174,6 +175,7 @@ pub(super) trait Grow<T> {
 }
 
 impl<T> Grow<T> for Vec<T> {
+    #[inline(never)]
     fn make_room(&mut self, more: usize) -> Result {
         if more > self.capacity() - self.len() {
             let capacity = self.len().saturating_add(more.max(self.len()));

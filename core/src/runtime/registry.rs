@@ -78,7 +78,7 @@ impl Runtime {
         let isa = if platform.code.is_some() { platform.cpu.isa } else { Isa::Interpreter };
         let mut runtime = memory.boxed(Runtime {
             platform: Platform { cpu: Cpu { isa, ..platform.cpu }, ..platform },
-            shared: SharedSegments::new(memory, 1),
+            shared: SharedSegments::new(memory),
             owners: StableArray::new(memory),
             salt: 0,
             epoch: AtomicU64::new(0),
@@ -86,7 +86,7 @@ impl Runtime {
             tables: Mutex::new(tables),
         })?;
         runtime.salt = scramble((&raw const *runtime).addr() as u64);
-        runtime.shared = SharedSegments::new(memory, first_generation(runtime.salt));
+        runtime.shared.first_generation = first_generation(runtime.salt);
         Ok(NonNull::from(Box::leak(runtime)))
     }
 

@@ -96,12 +96,13 @@ pub(super) struct Vacancies {
 
 pub(super) struct SharedSegments {
     slots: StableArray<SharedSlot>,
-    first_generation: u32,
+    /// That of each slot that is used for the first time.
+    pub first_generation: u32,
 }
 
 impl SharedSegments {
-    pub fn new(memory: Memory, first_generation: u32) -> SharedSegments {
-        SharedSegments { slots: StableArray::new(memory), first_generation }
+    pub fn new(memory: Memory) -> SharedSegments {
+        SharedSegments { slots: StableArray::new(memory), first_generation: 1 }
     }
 
     pub fn insert(&self, vacancies: &mut Vacancies, segment: Segment) -> Result<Handle> {
@@ -176,7 +177,8 @@ mod tests {
 
     #[test]
     fn a_slot_whose_generations_run_out_is_retired() {
-        let (table, mut vacancies) = (SharedSegments::new(memory(), Handle::GENERATIONS - 2), Vacancies::default());
+        let table = SharedSegments { first_generation: Handle::GENERATIONS - 2, ..SharedSegments::new(memory()) };
+        let mut vacancies = Vacancies::default();
         for round in 0..200 {
             let handle = table.insert(&mut vacancies, Segment::default()).unwrap();
             assert_eq!(handle, Handle::new(0, round / 2, Handle::GENERATIONS - 2 + round % 2));
