@@ -37,6 +37,21 @@ static void a_host_function_that_fails_ends_the_call(void) {
     }
 }
 
+static void a_segment_and_a_function_may_be_bound_to_one_name(void) {
+    static const char loads[] = "extern seg both; fn f() -> i64 { return both.len; }";
+    static const char calls[] = "extern fn both(a: i8, b: f64, c: bool) -> f32;\n"
+                                "fn f() -> f32 { return both(1, 2.0, true); }";
+    sj_status status = SJ_OK;
+    sj_value result;
+    OK(sj_bind_segment(cx, "both", segment(bytes, 2, 0)));
+    EQUAL(try_compile(cx, calls, &outer), SJ_INVALID_PROGRAM);
+    OK(sj_bind_function(cx, "both", add, &status));
+    OK(sj_call(cx, compile(loads), NULL, 0, &result));
+    EQUAL(result.i64, 2);
+    OK(sj_call(cx, compile(calls), NULL, 0, &result));
+    CHECK(result.f32 == 4);
+}
+
 /* Tries to take away what the outer call uses: before an inner call, during it, and after it. */
 static sj_status meddle(sj_context *caller, void *uses_raw, const sj_value *args, sj_value *result) {
     (void)result;
@@ -294,6 +309,7 @@ static void an_exit_makes_the_boxes_of_its_state(void) {
 
 int main(void) {
     RUN(a_host_function_that_fails_ends_the_call);
+    RUN(a_segment_and_a_function_may_be_bound_to_one_name);
     RUN(what_a_running_call_uses_is_busy);
     RUN(a_function_may_call_itself_through_the_host_with_one_array_of_arguments);
     RUN(a_host_function_may_make_memory_addressable);

@@ -1,6 +1,6 @@
 //! Whatever the builder is given, the answer is a function or an error.
 
-use segjit::build::{Attributes, Block, Builder, Callee, Op, Value, Variable};
+use segjit::build::{Attributes, Block, Builder, Callee, MAX_INSTRUCTIONS, Op, Value, Variable};
 use segjit::{Runtime, Status, Type};
 
 use crate::engines;
@@ -111,6 +111,28 @@ fn a_block_must_end() {
         b.switch_to(open);
         b.switch_to(closed);
     });
+}
+
+#[test]
+fn a_function_has_a_limit_of_its_own() {
+    refused(Status::LimitExceeded, "too many instructions", |b, _, _| (0..MAX_INSTRUCTIONS).for_each(|_| b.poll()));
+}
+
+#[test]
+fn the_interpreter_refuses_more_live_values_than_its_frame_holds() {
+    let runtime = Runtime::new().unwrap();
+    let mut cx = runtime.context().unwrap();
+    cx.set_option("isa", "interpreter").unwrap();
+    let built = cx.build("f", |b| {
+        let f = b.declare(&[], Some(Type::I64), Attributes::default());
+        b.define(f);
+        let terms: Vec<Value> = (0..40_000).map(|term| b.int(Type::I64, term)).collect();
+        let sum = terms.into_iter().reduce(|sum, term| b.apply(Op::Add, &[sum, term]));
+        b.ret(sum);
+        f
+    });
+    let error = built.unwrap_err();
+    assert!(error.status == Status::LimitExceeded && error.message.contains("live values"), "{error:?}");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use super::{Arena, Arenas, Heap, sort_by_key};
 use crate::error;
-use crate::error::Status;
+use crate::error::{Error, Status};
 use crate::stop::{Result, Stopped};
 
 /// The global allocator, up to a limit. It spoils what it frees.
@@ -92,6 +92,25 @@ fn the_first_cause_is_kept() {
     assert!(lasting.filled(usize::MAX / 2, 0u32).is_err());
     let stopped = lasting.stop(error!(LimitExceeded, "a consequence"));
     assert_eq!(lasting.cause(stopped).status(), Status::OutOfMemory);
+}
+
+#[test]
+fn an_error_made_from_a_stop_gets_its_cause_back() {
+    let arenas = test_arenas();
+    let (arena, cause, other) = (arenas.lasting(), error!(LimitExceeded, "a limit"), error!(InvalidProgram, "a fault"));
+    assert_eq!(arena.explain(Error::OUT_OF_MEMORY), Error::OUT_OF_MEMORY);
+    let error = Error::from(arena.stop(cause)).at(7);
+    assert_eq!((arena.explain(error), arena.explain(other)), (cause.at(7), other));
+}
+
+#[test]
+fn filling_repeats_items_of_any_size() -> Result {
+    let arenas = test_arenas();
+    for len in 0..70 {
+        assert_eq!(arenas.scratch().filled(len, [1u8, 2, 3])?, std::vec![[1, 2, 3]; len]);
+        assert_eq!(arenas.scratch().filled(len, (u64::MAX, 5u16))?, std::vec![(u64::MAX, 5); len]);
+    }
+    Ok(())
 }
 
 #[test]
