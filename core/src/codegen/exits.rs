@@ -80,10 +80,12 @@ impl ExitRecord<'_> {
         };
         let (context, registers) = (core::ptr::null_mut(), registers.cast());
         let mut record = ExitRecord { exit, context, registers, stack, next, lifetime: PhantomData };
-        if let Some(ExitValue::Scalar(context)) = record.next() {
-            record.context = core::ptr::with_exposed_provenance_mut(context as usize);
-        }
-        record
+        let context = match record.next() {
+            Some(ExitValue::Scalar(address)) => core::ptr::with_exposed_provenance_mut(address as usize),
+            _ => context,
+        };
+        // Moving `record` would stall, on a wide load of the field that has just been stored.
+        ExitRecord { exit, context, registers, stack, next: record.next, lifetime: PhantomData }
     }
 
     fn read<const N: usize>(&mut self) -> [u8; N] {
