@@ -56,6 +56,7 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 core::arch::global_asm!(".weak rust_eh_personality", ".hidden rust_eh_personality", "rust_eh_personality: ret");
 
 /// What `core` takes from a C library, beyond the three functions that the host supplies. Sealing makes these local.
+/// A target without a system has them in its toolchain, but larger.
 /// Their reads are volatile, or the compiler would turn the loops into calls of themselves.
 #[cfg(not(feature = "std"))]
 mod strings {
