@@ -16,7 +16,7 @@ use crate::encode::{Condition, Instruction, Memory, RAX, RBP, RCX, RDI, RDX, RSI
 const PUSHED_RAX: Memory = Memory::at(RBP, 16);
 const NUMBER: Memory = Memory::at(RBP, 24);
 const FUNCTION_STACK: Memory = Memory::at(RBP, 32);
-/// Those that a C function may change, but for RAX.
+/// Those that a C function may change.
 const CALLER_SAVED: [u8; 9] = [RCX, RDX, RSI, RDI, 8, 9, 10, 11, RAX];
 
 pub fn call(code: &mut Code, thunk: u64, table: Label, resume: Option<Label>) {

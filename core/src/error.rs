@@ -67,7 +67,7 @@ unsafe impl Send for Cause {}
 // SAFETY: likewise.
 unsafe impl Sync for Cause {}
 
-/// The bytes of a [`Cause`] whose message has `N`.
+/// The bytes of a [`Cause`] whose message has `N` bytes.
 #[repr(C)]
 pub struct CauseBytes<const N: usize> {
     status: u8,

@@ -6,7 +6,9 @@
 
 use crate::error::Error;
 
-/// The work cannot go on. One that was not made by `Arena::stop` stands for a fault of the compiler's own.
+/// The work cannot go on.
+///
+/// Unless `Arena::stop` or `Analysis::refuse` made it, it stands for a fault of the compiler's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stopped;
 

@@ -300,6 +300,13 @@ fn partial_reductions(cases: &mut Cases, ty: Type) {
         for &op in Op::ALL.iter().filter(|op| op.shape() == Shape::Partial) {
             let count = if matches!(op, Op::SumS | Op::SumU) { 2 } else { 3 };
             cases.plain(op, ty, &[(ty, Any), narrow, narrow][..count], 0);
+            cases.add(format!("{op:?} {ty} of {} and a constant", narrow.0), narrow.0, move |w| {
+                let (before, any, constant) = (w.input(ty, Any), w.input(narrow.0, Any), w.constant(narrow.0, -77));
+                let operands = if count == 2 { vec![before, constant] } else { vec![before, any, constant] };
+                let sum = w.emit(op, ty, &operands, 0);
+                w.output(sum);
+                w.agreement = Agreement::Sum(ty.lanes(), ty.lane());
+            });
         }
     }
 }

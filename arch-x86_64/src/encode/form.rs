@@ -148,7 +148,6 @@ impl Form {
             0xF2 => 3,
             _ => 0,
         };
-
         Form {
             scheme,
             selectors: prefix | map << 2 | extension << 4,

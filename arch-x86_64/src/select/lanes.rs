@@ -157,7 +157,6 @@ pub fn compress_by_table(s: &mut Select, n: &Node) -> Result<VReg> {
     }
     let table = s.integer(CHOSEN_LANES.as_ptr().expose_provenance() as i64)?;
     let place = Place::Address { base: Base::Register, shift: Some(3), offset: 0 };
-
     let load = [Vmovsd, Vpmovzxbw, Vpmovzxbd, Vpmovzxbd][lane_row(n.ty) as usize];
     let mut indices = s.draft(load, size).memory(place, table, bits).vector()?;
     if n.ty.lane_bits() == 16 {

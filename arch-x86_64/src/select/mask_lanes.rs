@@ -141,7 +141,6 @@ impl<'s, 'a> Select<'s, 'a> {
         let truth = self.truth(n.args[0], Need::of(n.ty), DEPTH)?;
         let (then, otherwise) = if truth.inverted { (n.args[2], n.args[1]) } else { (n.args[1], n.args[2]) };
         let opcode = [Vpblendvb, Vpblendvb, Vblendvps, Vblendvpd][lane_row(n.ty) as usize];
-
         self.on_both(opcode, n.size, otherwise, then).read(truth.lanes).vector()
     }
 }

@@ -22,7 +22,8 @@ impl Draft<'_, '_, '_> {
         self.memory(place, base, index)
     }
 
-    /// Makes the address of a `Load` or a `Store` the memory operand.
+    /// Makes the address of a `Load` or a `Store` the memory operand. Its parts are all of 64 bits, so they wrap as the
+    /// address does.
     pub fn access(self, access: Value) -> Self {
         self.access_at(access, 0)
     }
@@ -120,7 +121,7 @@ impl<'s, 'a> Select<'s, 'a> {
         if self.is_in_memory(a) && !self.is_in_memory(b) { (b, a) } else { (a, b) }
     }
 
-    /// Drafts an instruction whose only input is `value`, in its r/m field.
+    /// Drafts an instruction that reads `value` through its r/m field.
     pub fn on(&mut self, opcode: Opcode, size: u32, value: Value) -> Draft<'_, 's, 'a> {
         self.draft(opcode, size).source(value)
     }
@@ -134,8 +135,9 @@ impl<'s, 'a> Select<'s, 'a> {
         self.f.args(a)[..2] == self.f.args(b)[..2] && self.f[a].imm == self.f[b].imm
     }
 
-    /// Reads exactly the bytes of a `ty`, and does not merge them into what the register held.
-    pub fn load_as(&mut self, ty: Type, load: Value, bytes: i32) -> Result<VReg> {
+    /// Reads exactly the bytes of a `ty`, at `offset` past the address of `load`. It does not merge them into what the
+    /// register held.
+    pub fn load_as(&mut self, ty: Type, load: Value, offset: i32) -> Result<VReg> {
         let size = operand_size(ty);
         let opcode = match (size >= 16, ty.bytes()) {
             (false, 1) => MovzxByte,
@@ -147,7 +149,7 @@ impl<'s, 'a> Select<'s, 'a> {
             (true, 8) => Vmovsd,
             (true, _) => Vmovups,
         };
-        self.draft(opcode, size).access_at(load, bytes).typed(ty)
+        self.draft(opcode, size).access_at(load, offset).typed(ty)
     }
 }
 

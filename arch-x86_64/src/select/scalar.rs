@@ -1,10 +1,9 @@
 //! Integer arithmetic in general registers.
 
 use segjit_core::codegen::{Kind, Reg, VReg};
+use segjit_core::ir::ranges::range_of;
 use segjit_core::ir::{Op, Type, Value};
 use segjit_core::stop::Result;
-
-use segjit_core::ir::ranges::range_of;
 
 use super::compare;
 use super::{Node, Select};

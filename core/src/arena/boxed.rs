@@ -11,8 +11,9 @@ pub struct Box<'a, T> {
 }
 
 impl<'a, T> Box<'a, T> {
+    /// # Safety
     /// Nothing else may read the value afterwards.
-    pub(super) fn new(value: &'a mut T) -> Self {
+    pub(super) unsafe fn new(value: &'a mut T) -> Self {
         Box { value: value.into(), lifetime: PhantomData }
     }
 

@@ -136,7 +136,7 @@ impl<'a> Arena<'a> {
     #[inline(always)]
     pub fn explain(self, error: Error) -> Error {
         let noted = self.0.account.ledger().cause.get().filter(|_| error.status() == Status::OutOfMemory);
-        noted.map_or(error, |noted| noted.at(error.site))
+        noted.map_or(error, |noted| if error.site == 0 { noted } else { noted.at(error.site) })
     }
 
     pub fn vec<T>(self) -> Vec<'a, T> {
@@ -181,7 +181,8 @@ impl<'a> Arena<'a> {
     pub fn boxed<T: 'a>(self, value: T) -> Result<Box<'a, T>> {
         let mut vec = self.with_capacity(1)?;
         vec.try_push(value)?;
-        Ok(Box::new(&mut vec.into_slice()[0]))
+        // SAFETY: the vector is gone, and an arena reads none of what it holds.
+        Ok(unsafe { Box::new(&mut vec.into_slice()[0]) })
     }
 
     /// Seeded by where the arena is, so that a text cannot choose its collisions and the library needs no global state.

@@ -227,6 +227,7 @@ impl<'a> Builder<'a> {
         if self.is_ready() { job(self).map_err(|error| self.fail(error)).unwrap_or_default() } else { T::default() }
     }
 
+    /// Whether there is a current function and no error. The lack of a function is an error, and sticks.
     #[inline(never)]
     fn is_ready(&mut self) -> bool {
         self.attempt(|b| b.prepare().map(|()| true))
@@ -240,11 +241,12 @@ impl<'a> Builder<'a> {
     /// Like `in_function`, for a call that gives a value.
     fn make(&mut self, job: impl FnOnce(&mut Self) -> Result<Typed>) -> Value {
         let made = if self.is_ready() { job(self) } else { return Value::default() };
-        self.name(&made)
+        self.handle_for(&made)
     }
 
+    /// If `made` is an error, that sticks.
     #[inline(never)]
-    fn name(&mut self, made: &Result<Typed>) -> Value {
+    fn handle_for(&mut self, made: &Result<Typed>) -> Value {
         self.attempt(|b| Ok(b.new_value((*made)?)?))
     }
 

@@ -194,7 +194,8 @@ impl Machine<'_> {
         }
     }
 
-    #[inline(always)]
+    /// Inlined, its 2 KB of arguments would be on the stack of every call.
+    #[inline(never)]
     fn call(&mut self, step: &Step) -> Result<(), Status> {
         let exit = Exit::unpack(step.imm);
         let args: ArrayVec<u64, { u8::MAX as usize }> =

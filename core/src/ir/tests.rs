@@ -95,7 +95,7 @@ fn long_operand_lists_are_mapped_inside_a_nested_scope() -> Result {
     });
     let cfg = Cfg::new(&f, arenas.scratch()).unwrap();
     let mut rewriter = Rewriter::new(&f, &cfg, arenas.scratch())?;
-    assert_eq!(rewriter.map(f.args(Value(1))).map(<[Value]>::len), Ok(64));
+    assert_eq!(arenas.scratch().scoped(|_| rewriter.map(f.args(Value(1))).map(<[Value]>::len)), Ok(64));
     Ok(())
 }
 

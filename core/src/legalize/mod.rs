@@ -51,8 +51,7 @@ use memory::Place;
 use split::Vectors;
 use term::Term;
 
-use crate::arena::Box;
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::costs::Costs;
 use crate::ir::{Address, Block, Builder, Cfg, Effect, Function, Inst, Op, Rewriter, Type, Value};
 use crate::stop::Result;

@@ -12,13 +12,12 @@ use super::memory::{self, Place};
 use super::term::Term;
 use super::{Pass, firsts, is_summary, lanes, masks, partial, pick};
 use crate::arena::{Arena, Vec};
-use crate::ir::Function;
 use crate::ir::ranges::range_of;
-use crate::ir::{Address, Lane, Op, Shape, Type, Value};
+use crate::ir::{Address, Function, Lane, Op, Shape, Type, Value};
 use crate::stop::Result;
 
 /// Making a part recurs through the operations that it waits for, so longer chains are cut. A link stands for
-/// about a kilobyte of stack.
+/// about a kilobyte of stack, as long as the larger arms of `make` stay out of line.
 const MAX_CHAIN: u8 = 14;
 
 #[derive(Clone, Copy, Default)]
@@ -309,7 +308,7 @@ impl<'e> Pass<'e, '_, '_> {
     }
 
     /// The first register of a `SumU` takes all the terms, and the others stay as they were.
-    #[inline(always)]
+    #[inline(never)]
     fn sum_of_parts(&mut self, sum: Value, first: u32, ty: Type) -> Term<'e> {
         let (args, e) = (self.old.args(sum), self.e);
         let (before, terms) = (self.piece(args[0], first, ty.lanes()), self.old.ty(args[1]));

@@ -8,8 +8,7 @@
 use core::ops::{Deref, DerefMut};
 
 use super::forest::{Escapes, Forest, Loop};
-use crate::arena::Arena;
-use crate::arena::Box;
+use crate::arena::{Arena, Box};
 use crate::ir::{Block, Builder, Op, Rewriter, Value};
 use crate::stop::Result;
 
@@ -50,7 +49,7 @@ impl<'a> Copier<'a> {
         block != Block::NONE && self.replaced.get(self.cfg.header(block).index()).is_some_and(|bit| *bit)
     }
 
-    /// The old values that the new block's parameters stand for.
+    /// The old values that the new block's added parameters stand for, after its own.
     fn escapes(&self, block: Block) -> Escapes<'a> {
         let idom = self.cfg.idom(block);
         self.forest.escapes_to(if self.is_replaced(idom) { self.cfg.header(idom) } else { Block::NONE }, block)

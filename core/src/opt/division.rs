@@ -80,7 +80,6 @@ fn counts_up_from(f: &Function, cfg: &Cfg, param: Value) -> Option<i64> {
     let (true, &[entry, latch]) = (f[param].op == Op::Param && cfg.is_header(header), cfg.preds(header)) else {
         return None;
     };
-
     let ([test], [counter, step]) =
         (f.matches(f[header].terminator, Op::Branch)?, f.matches(f.incoming(latch, param), Op::Add)?);
     let is_guarded = f.matches::<2>(test, Op::LtS)?[0] == param && cfg.dominates(f.successors(header)[0], latch);

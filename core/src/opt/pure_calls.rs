@@ -8,8 +8,7 @@ use core::hash::BuildHasher;
 
 use foldhash::fast::FixedState;
 
-use crate::arena::Box;
-use crate::arena::{Arena, Lists, Vec};
+use crate::arena::{Arena, Box, Lists, Vec};
 use crate::ir::{Block, Builder, Cfg, Effect, Exit, Function, Op, Rewriter, Successors, Value};
 use crate::remark::Remarks;
 use crate::stop::Result;

@@ -63,7 +63,7 @@ impl Context {
         Ok(loans.own.insert(segment))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn register_specially(&self, segment: Segment) -> Result<Handle> {
         let (runtime, loans) = (self.runtime(), &mut *self.loans.borrow_mut());
         if !segment.flags.has(Flags::SHARED) {

@@ -34,6 +34,7 @@ impl Allocator<'_, '_> {
     pub(super) fn join(&mut self, number: u32) -> Result {
         let block = self.machine.blocks[number as usize];
         let rank = |from: u32| u64::from(self.machine.blocks[from as usize].is_cold) << 32 | u64::from(from);
+        // Only reachable blocks are laid out, so there is a jumper.
         let main = self.jumpers(number).map(rank).fold(u64::MAX, u64::min) as u32;
         self.load_end_of(main);
         let (mut wanted, entry) = (Wanted::new(), self.liveness.entry(number, &self.machine.blocks));

@@ -8,13 +8,13 @@ mod recurrence;
 mod streams;
 mod walk;
 
+use core::cell::Cell;
+
 pub use bounds::{Bound, Limit, Purpose, Term};
 pub use evolution::Evolution;
 pub use finish::Finish;
 pub use recurrence::Recurrence;
 pub use streams::{Access, Stream};
-
-use core::cell::Cell;
 
 use super::arithmetic::Stride;
 use super::forest::Loop;

@@ -62,7 +62,7 @@ pub struct Body<'b, 's, 'e, 'f, 'c> {
 }
 
 impl<'e> Emitter<'e, '_, '_> {
-    /// Gives how many iterations it ran, which is `run.len` itself unless it can stop short, and the accumulators after it.
+    /// Gives the accumulators after it. If it can stop short, it sets `run.len` to how many iterations it ran.
     pub fn piece(
         &mut self,
         strip: &mut Strip,

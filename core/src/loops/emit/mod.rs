@@ -134,7 +134,7 @@ impl<'e> Emitter<'e, '_, '_> {
         Ok(types)
     }
 
-    /// Starts a loop whose variables begin as `values`. Gives its header and its parameters.
+    /// Starts a loop whose variables begin as `values`. Gives its parameters, and leaves its header as the current block.
     fn begin_loop(&mut self, values: &[Value]) -> Result<&'e [Value]> {
         let types = self.types(values)?;
         let header = self.b.new_header_in(self.b.current_loop(), types.iter().copied())?;

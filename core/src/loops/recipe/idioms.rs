@@ -222,9 +222,6 @@ impl Narrower<'_, '_> {
 
     /// A product of narrow factors whose low 32 bits are those of the exact product.
     fn dot_product(&self, term: Id) -> Option<(Op, Lane, [Id; 2])> {
-        let is_extension = matches!(self.old[term].kind, Kind::Op(Op::ExtendS | Op::ExtendU));
-        let product = if is_extension { self.old[term].args[0] } else { term };
-        let &[a, b, _] = self.old.matches(product, Op::Mul).filter(|_| self.old[product].lane.bits() >= 32)?;
         const FORMS: &[(Op, Lane, [bool; 2])] = &[
             (Op::DotUS, Lane::I8, [false, true]),
             (Op::DotUS, Lane::I8, [true, false]),
@@ -232,6 +229,9 @@ impl Narrower<'_, '_> {
             (Op::DotU, Lane::I8, [false, false]),
             (Op::DotS, Lane::I16, [true, true]),
         ];
+        let is_extension = matches!(self.old[term].kind, Kind::Op(Op::ExtendS | Op::ExtendU));
+        let product = if is_extension { self.old[term].args[0] } else { term };
+        let &[a, b, _] = self.old.matches(product, Op::Mul).filter(|_| self.old[product].lane.bits() >= 32)?;
         let &(op, lane, signs) = FORMS.iter().find(|&&(_, lane, signs)| self.are_held([a, b], lane, signs))?;
         // An unsigned factor comes before a signed one.
         Some((op, lane, if signs == [true, false] { [b, a] } else { [a, b] }))

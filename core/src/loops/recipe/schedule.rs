@@ -53,7 +53,6 @@ impl<'a> Recipe<'a> {
                 }
             }
         }
-
         Ok(())
     }
 

@@ -13,8 +13,7 @@ mod identity;
 
 use identity::Names;
 
-use crate::arena::Box;
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::error::{Site, Status};
 use crate::ir::{Block, Builder, Cfg, Exit, Function, Op, Rewriter, Type, Value};
 use crate::remark::Remarks;

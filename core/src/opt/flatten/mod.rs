@@ -103,8 +103,8 @@ fn select_params(rewriter: &mut Rewriter, b: &mut Builder, above: &[Block], bloc
     Ok(())
 }
 
-/// What the blocks `above` pass to `to`. It works back from the last: each block passes what its successor does, and
-/// a branch selects between those of its successors that can reach `to` at all.
+/// What the blocks `above` pass to `param`. It works back from the last: each block passes what its successor does, and
+/// a branch selects between those of its successors that can reach its block at all.
 fn argument(rewriter: &Rewriter, b: &mut Builder, above: &[Block], param: Value) -> Result<Value> {
     let (old, mut passed) = (rewriter.old, [None; MOST_BLOCKS]);
     for (at, &block) in above.iter().enumerate().rev() {

@@ -9,8 +9,7 @@ mod variables;
 use states::Shapes;
 use variables::{Source, Sources};
 
-use crate::arena::Box;
-use crate::arena::{Arena, Vec};
+use crate::arena::{Arena, Box, Vec};
 use crate::ir::{Block, Builder, Cfg, Exit, Function, Op, Rewriter, Type, Value};
 use crate::remark::{Fate, Remark, Remarks, What};
 use crate::stop::Result;

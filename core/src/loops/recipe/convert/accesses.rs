@@ -1,8 +1,7 @@
 //! The loads and stores with linear addresses. A load needs no node if a value at hand is what it would read.
 
 use super::Converter;
-use crate::ir::Lane;
-use crate::ir::Value;
+use crate::ir::{Lane, Value};
 use crate::loops::analysis::{Access, Evolution};
 use crate::loops::arithmetic::Stride;
 use crate::loops::recipe::predicates::Table;

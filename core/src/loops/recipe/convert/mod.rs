@@ -33,6 +33,13 @@ pub struct Draft<'a> {
     pub predicates: Predicates,
 }
 
+impl Draft<'_> {
+    /// See [`Predicates::merge`].
+    fn merge(&mut self, cases: &[(Table, Id)]) -> Result<Id> {
+        self.predicates.merge(&mut self.graph, cases)
+    }
+}
+
 struct Converter<'c, 'a> {
     analysis: &'c Analysis<'c>,
     style: Style,
@@ -290,11 +297,4 @@ pub fn can_narrow(analysis: &Analysis, condition: Value) -> bool {
         && analysis.is_fixed(limit)
         && range_of(f, limit).is_non_negative()
         && stride.abs() * (STRIP + 2) <= i64::from(i32::MAX)
-}
-
-impl Draft<'_> {
-    /// See [`Predicates::merge`].
-    fn merge(&mut self, cases: &[(Table, Id)]) -> Result<Id> {
-        self.predicates.merge(&mut self.graph, cases)
-    }
 }
