@@ -12,6 +12,15 @@ fail() {
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
+# Groups of tests run side by side, which their installers cannot.
+exclusively() {
+    mkdir -p "$cache"
+    {
+        flock 9
+        "$@" 9>&-
+    } 9>"$cache/lock"
+}
+
 # Each argument is COMMAND:PACKAGE or /FILE:PACKAGE. Prints the packages of those that are not there.
 missing_packages() {
     local need
@@ -27,6 +36,11 @@ need_packages() {
     mapfile -t packages < <(missing_packages "$@")
     ((${#packages[@]})) || return 0
     command -v apt-get >/dev/null || fail "install your system's versions of these Debian packages: ${packages[*]}"
+    exclusively install_packages "${packages[@]}"
+}
+
+install_packages() {
+    local -a packages=("$@")
     say "installing ${packages[*]}"
     [[ ${apt_is_updated:-} ]] || as_root apt-get update -qq
     apt_is_updated=yes
@@ -65,18 +79,20 @@ has_target() { compgen -G "$(rustc --print sysroot)/lib/rustlib/$1/lib/libcore-*
 
 # Makes `cargo build --target` work for each argument: through rustup, or else in a private toolchain.
 need_targets() {
-    local target private
+    local target
+    for target; do has_target "$target" || exclusively install_target "$target"; done
+}
+
+install_target() {
+    local target=$1 private
     private=$cache/rust-$(rustc --version | cut -d' ' -f2)
-    for target; do
-        has_target "$target" && continue
-        if [[ ! -x $private/bin/cargo ]]; then
-            say "installing Rust's $target target"
-            timeout 60 rustup target add "$target" && continue
-            make_private_toolchain "$private"
-        fi
-        export PATH=$private/bin:$PATH
-        has_target "$target" || build_standard_library "$private" "$target"
-    done
+    if [[ ! -x $private/bin/cargo ]]; then
+        say "installing Rust's $target target"
+        timeout 60 rustup target add "$target" && return
+        make_private_toolchain "$private"
+    fi
+    export PATH=$private/bin:$PATH
+    has_target "$target" || build_standard_library "$private" "$target"
 }
 
 # A copy of the current toolchain, with the source of its standard library.

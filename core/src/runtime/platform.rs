@@ -191,7 +191,7 @@ impl<T> Grow<T> for Vec<T> {
     }
 
     fn push_reserved(&mut self, item: T) {
-        let has_room = self.push_within_capacity(item).is_ok();
+        let has_room = self.push_within_capacity(item).map_err(core::mem::forget).is_ok();
         debug_assert!(has_room);
     }
 }

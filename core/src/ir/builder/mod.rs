@@ -131,6 +131,7 @@ impl<'a> Builder<'a> {
         self.facts.learn(&self.function, &mut self.nodes[block.index()].known, condition, holds)
     }
 
+    #[inline(never)]
     pub fn block_mut(&mut self, block: Block) -> &mut BlockData {
         self.function.block_mut(block)
     }

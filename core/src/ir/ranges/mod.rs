@@ -224,7 +224,8 @@ fn binary(op: Op, lane: Lane, a: Range, b: Range) -> Option<Wide> {
             (least >> bits, greatest >> bits)
         }
         Op::MulHighU => (high_product(x.0, y.0, bits), high_product(x.1, y.1, bits)),
-        Op::DivS if !b.contains(0) => corners(x, y, |a, b| a / b),
+        // Only the least number over -1 needs more than 64 bits.
+        Op::DivS if !b.contains(0) => corners(x, y, |a, b| (a as i64).checked_div(b as i64).map_or(-a, i128::from)),
         Op::DivS if b.min == 0 => Range::new(a.min.min(0), a.max.max(0)).wide(),
         Op::DivS => (-magnitude(x).1, magnitude(x).1),
         Op::DivU => ((x.0 as u64 / (y.1 as u64).max(1)).into(), (x.1 as u64 / (y.0 as u64).max(1)).into()),
