@@ -17,7 +17,8 @@ exclusively() {
     mkdir -p "$cache"
     {
         flock 9
-        "$@" 9>&-
+        "$@"
+        flock --unlock 9
     } 9>"$cache/lock"
 }
 
