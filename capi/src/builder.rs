@@ -55,7 +55,7 @@ type This<'a> = Option<&'a mut Builder>;
 
 /// Reads no argument once an error has stuck.
 fn step<T: Default>(builder: This, job: impl FnOnce(&mut build::Builder<'static>) -> Result<T>) -> T {
-    forward(builder, |b| b.status().and_then(|()| job(b)).map_err(|error| b.fail(error)).unwrap_or_default())
+    forward(builder, |b| b.attempt(job))
 }
 
 /// A step whose arguments are all for the inner builder to judge.

@@ -121,7 +121,7 @@ impl<'a> Draft<'a> {
     /// What follows a terminator goes to a new block, which nothing can reach.
     pub fn append(&mut self, op: Op, ty: ir::Type, args: &[Value], imm: i64) -> Result<Value> {
         if self.code.value_count() >= MAX_INSTRUCTIONS {
-            return Err(self.code.arena().stop(TOO_LONG));
+            return Err(self.code.stop(TOO_LONG));
         }
         if self.code[self.block].terminator != Value::NONE {
             self.block = self.code.new_block()?;

@@ -217,8 +217,8 @@ impl<'a> Builder<'a> {
         Ok(value)
     }
 
-    /// Runs one call of the host's, unless an earlier one failed.
-    fn attempt<T: Default>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> T {
+    /// Runs one call of the host's, unless an earlier one failed. Its error sticks.
+    pub fn attempt<T: Default>(&mut self, job: impl FnOnce(&mut Self) -> Result<T>) -> T {
         self.status().and_then(|()| job(self)).map_err(|error| self.fail(error)).unwrap_or_default()
     }
 

@@ -150,7 +150,7 @@ impl<'a> Function<'a> {
     /// Appends an instruction exactly as given. Passes write through a [`Builder`](super::Builder) instead.
     pub fn append(&mut self, block: Block, op: Op, ty: Type, args: &[Value], imm: i64) -> Result<Value> {
         if self.insts.len() >= Self::MAX_INSTRUCTIONS || self.args.len() >= 8 * Self::MAX_INSTRUCTIONS {
-            return Err(self.arena().stop(error!(LimitExceeded, "the function has too many instructions")));
+            return Err(self.stop(error!(LimitExceeded, "the function has too many instructions")));
         }
         let (value, first_arg) = (Value(self.insts.len() as u32), self.args.len() as u32);
         for &arg in args {
